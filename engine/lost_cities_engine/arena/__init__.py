@@ -1,0 +1,1 @@
+"""In-process matches and the statistics of their results."""

@@ -1,0 +1,1 @@
+"""The Deep CFR trainer. Only this package imports torch."""

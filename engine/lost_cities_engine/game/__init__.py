@@ -1,0 +1,1 @@
+"""The rules, the full state, one seat's view, deals and records."""

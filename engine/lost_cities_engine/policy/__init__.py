@@ -1,0 +1,1 @@
+"""Trained networks as they are served: features, forward pass and file."""

@@ -1,0 +1,4 @@
+from lost_cities.cli.main import main
+
+if __name__ == "__main__":
+    main(prog_name="lost-cities")

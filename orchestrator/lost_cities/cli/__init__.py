@@ -1,0 +1,1 @@
+"""The `lost-cities` command."""

@@ -1,0 +1,1 @@
+"""The client side: connecting to a server and running bots."""

@@ -1,0 +1,1 @@
+"""Translation between the engine's values and protobuf."""
