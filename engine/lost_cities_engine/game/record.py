@@ -5,7 +5,7 @@ import msgspec
 from lost_cities_engine.game.cards import Card
 from lost_cities_engine.game.deal import deal_from_secret, deal_hash
 from lost_cities_engine.game.errors import IllegalActionError, InputError
-from lost_cities_engine.game.result import Result
+from lost_cities_engine.game.result import Reason, Result
 from lost_cities_engine.game.rules import Rules
 from lost_cities_engine.game.state import GameState
 
@@ -83,7 +83,8 @@ class Record(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
         if table.scores != self.result.scores:
             raise InputError(f"the moves score {table.scores}, not {self.result.scores}")
         if self.result.forfeited:
-            if state.terminal or self.result.winner not in (0, 1):
+            winners = (0, 1, None) if self.result.reason is Reason.NO_SHOW else (0, 1)
+            if state.terminal or self.result.winner not in winners:
                 raise InputError("a forfeit needs an unfinished game and a winner")
         elif not state.terminal:
             raise InputError("the moves stop before the end of the game")

@@ -19,7 +19,10 @@ class Reason(StrEnum):
 
 
 class Result(msgspec.Struct, frozen=True):
-    """`scores` give the table as it stood. `detail` names a forfeit's cause, move and timing."""
+    """`scores` give the table as it stood. `detail` names a forfeit's cause, move and timing.
+
+    There is no winner in a tie, nor when both seats failed to show up.
+    """
 
     winner: int | None
     reason: Reason
@@ -46,4 +49,4 @@ class Result(msgspec.Struct, frozen=True):
 
     def points(self, seat: int) -> float:
         """1 for a win, a half for a tie."""
-        return 0.5 if self.winner is None else float(self.winner == seat)
+        return 0.5 if self.winner is None and not self.forfeited else float(self.winner == seat)

@@ -1,0 +1,171 @@
+"""The Bots service: the stream that a bot dials out on, and its unary stand-in."""
+
+import asyncio
+from collections.abc import AsyncIterator, Iterator
+from contextlib import AbstractAsyncContextManager, suppress
+
+from lost_cities.matches import limits, rulings
+from lost_cities.matches.identities import Caller, Role
+from lost_cities.matches.mailbox import Mail, Mailbox
+from lost_cities.matches.refusal import RefusalError, Why
+from lost_cities.matches.venue import Venue
+from lost_cities.rpc.door import allow
+from lost_cities.rpc.sessions import labels
+from lost_cities.store.arena_time import ArenaTime
+from lost_cities.store.model import Game
+from lost_cities.store.presence import Declaration
+from lost_cities.v1 import play_pb2 as pb
+from lost_cities.wire.encode import Encoder
+from lost_cities.wire.messages import result_to_wire
+from lost_cities_engine import InputError
+
+_WAIT_SECONDS = 20
+_HELLO_SECONDS = 30
+_UPDATE_BYTES = 2**20  # where an Update is split, well under the 4 MiB that clients accept
+
+
+class BotService:
+    descriptor = pb.DESCRIPTOR.services_by_name["Bots"]
+
+    def __init__(self, venue: Venue) -> None:
+        self._lobby, self._time = venue.lobby, venue.time
+
+    @allow(Role.BOT)
+    async def Play(
+        self, messages: AsyncIterator[pb.BotMessage], caller: Caller
+    ) -> AsyncIterator[bytes]:
+        first = None
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_HELLO_SECONDS):
+                first = await anext(messages, None)
+        if first is None or not first.HasField("hello"):
+            raise InputError("the stream must open with a hello")
+        encoder, packed = Encoder(), first.hello.packed_views
+        async with self._connect(caller, first.hello) as mailbox:
+            inbox = _Inbox(first, messages, mailbox, self._time)
+            try:
+                greeted = False
+                while not inbox.exhausted:
+                    await mailbox.wake.wait()
+                    mailbox.wake.clear()
+                    mailbox.check_open()
+                    await self._rule(caller, inbox, encoder)
+                    mail = await mailbox.collect()
+                    if len(encoder) or mail.turns or mail.results or not greeted:
+                        greeted = True
+                        for update in self._updates(encoder, mail, caller, packed):
+                            yield update
+            finally:
+                inbox.reader.cancel()
+
+    @allow(Role.BOT)
+    async def WaitForTurn(self, hello: pb.Hello, caller: Caller) -> bytes:
+        async with self._connect(caller, hello) as mailbox:
+            mail = await mailbox.collect()
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_WAIT_SECONDS):
+                    while not (mail.turns or mail.results):
+                        await mailbox.wake.wait()
+                        mailbox.wake.clear()
+                        mail = await mailbox.collect()
+        # Turns that do not fit are still waiting at the next call.
+        return next(self._updates(Encoder(), mail, caller, hello.packed_views))
+
+    def _connect(self, caller: Caller, hello: pb.Hello) -> AbstractAsyncContextManager[Mailbox]:
+        declared = Declaration(hello.max_games or 1, hello.version, hello.instance)
+        cursor = hello.results_cursor if hello.HasField("results_cursor") else None
+        return self._lobby.connect(caller, declared, cursor)
+
+    async def _rule(self, caller: Caller, inbox: "_Inbox", encoder: Encoder) -> None:
+        moves, arrivals = inbox.take()
+        if not moves:
+            return
+        verdicts = await self._lobby.play(caller, moves, arrivals)
+        for move, verdict in zip(moves, verdicts, strict=True):
+            if isinstance(verdict, RefusalError):
+                game_id = move.game_id[: limits.NAME_LENGTH]
+                encoder.receipt(game_id, move.state_version, verdict.why, str(verdict))
+            else:
+                encoder.receipt(move.game_id, move.state_version)
+
+    def _updates(
+        self, encoder: Encoder, mail: Mail, caller: Caller, packed: bool
+    ) -> Iterator[bytes]:
+        results = [_game_over(game, caller) for game in mail.results]
+        head = pb.Update(results=results, results_cursor=mail.results_cursor).SerializeToString()
+        now = self._time.now
+        for game in mail.turns:
+            seat = game.state.current_player
+            time_left = rulings.time_left(game, now)
+            view = game.state.view(seat)
+            encoder.turn(view, labels(game, seat), time_left, game.strikes[seat], packed)
+            if len(encoder) > _UPDATE_BYTES:
+                yield head + encoder.take()
+                head = b""
+        if head or len(encoder):
+            yield head + encoder.take()
+
+
+class _Inbox:
+    """Reads moves as they come, so that one waiting behind a commit is not charged for it."""
+
+    def __init__(
+        self,
+        first: pb.BotMessage,
+        rest: AsyncIterator[pb.BotMessage],
+        mailbox: Mailbox,
+        arena_time: ArenaTime,
+    ) -> None:
+        self._mailbox, self._time = mailbox, arena_time
+        self._moves: list[pb.Move] = []
+        self._arrivals: list[int] = []
+        self._taken = asyncio.Event()
+        self.reader = asyncio.create_task(self._read(first, rest))
+        self.reader.add_done_callback(lambda _: mailbox.wake.set())
+
+    @property
+    def exhausted(self) -> bool:
+        """The bot has closed its side, and every move has been taken. Raises what broke it."""
+        if self._moves or not self.reader.done():
+            return False
+        self.reader.result()
+        return True
+
+    def take(self) -> tuple[list[pb.Move], list[int]]:
+        taken = self._moves, self._arrivals
+        self._moves, self._arrivals = [], []
+        self._taken.set()
+        return taken
+
+    async def _read(self, first: pb.BotMessage, rest: AsyncIterator[pb.BotMessage]) -> None:
+        self._add(first)
+        size = 0
+        async for message in rest:
+            if message.HasField("hello"):
+                raise InputError("a stream has only one hello")
+            size = (size if self._moves else 0) + message.ByteSize()
+            self._add(message)
+            if len(self._moves) >= limits.MOVES_PER_MESSAGE or size >= limits.MESSAGE_BYTES:
+                self._taken.clear()
+                await self._taken.wait()
+
+    def _add(self, message: pb.BotMessage) -> None:
+        count = len(message.moves)
+        if count > limits.MOVES_PER_MESSAGE:
+            limit = f"a message may hold at most {limits.MOVES_PER_MESSAGE} moves"
+            raise RefusalError(Why.OVER_LIMIT, limit)
+        self._moves += message.moves
+        self._arrivals += [self._time.now] * count
+        self._mailbox.wake.set()
+
+
+def _game_over(game: Game, caller: Caller) -> pb.GameOver:
+    seat = game.seat_of(caller.name)
+    assert seat is not None and game.seats is not None and game.result is not None
+    return pb.GameOver(
+        game_id=game.id,
+        match_id=game.match_id,
+        seat=seat,
+        opponent=game.seats[1 - seat].label,
+        result=result_to_wire(game.result, game.secret),
+    )

@@ -1,0 +1,151 @@
+"""What every call passes through: parsing, who is calling, and errors as status codes."""
+
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import aclosing
+from typing import Any, NoReturn, Protocol, TypeVar
+
+import grpc
+import structlog
+from google.protobuf import message_factory
+from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
+from google.protobuf.message import DecodeError, Message
+from grpc import StatusCode
+from redis.exceptions import OutOfMemoryError, RedisError
+
+from lost_cities.matches.identities import Caller, Identities, Role
+from lost_cities.matches.refusal import RefusalError, Why
+from lost_cities_engine import InputError
+
+log = structlog.get_logger()
+
+_Context = grpc.aio.ServicerContext[bytes, bytes]
+_Method = TypeVar("_Method", bound=Callable[..., Any])
+
+_STATUS = {
+    Why.MALFORMED: StatusCode.INVALID_ARGUMENT,
+    Why.UNAUTHENTICATED: StatusCode.UNAUTHENTICATED,
+    Why.FORBIDDEN: StatusCode.PERMISSION_DENIED,
+    Why.NOT_FOUND: StatusCode.NOT_FOUND,
+    Why.ALREADY_EXISTS: StatusCode.ALREADY_EXISTS,
+    Why.OVER_LIMIT: StatusCode.RESOURCE_EXHAUSTED,
+    Why.REPLACED: StatusCode.ABORTED,
+    Why.UNAVAILABLE: StatusCode.UNAVAILABLE,
+}  # any other reason is FAILED_PRECONDITION
+_DETAILS_LENGTH = 600  # they travel in a header, and clients drop large ones
+_ROLE_NAMES = {Role.BOT: "a bot's token", Role.OPERATOR: "the operator's token"}
+
+
+class Service(Protocol):
+    """Has a method `(request, caller)` for each RPC of its descriptor, marked with `allow`.
+
+    A method returns, or yields, messages or their bytes. A stream of requests comes as an
+    async iterator.
+    """
+
+    descriptor: ServiceDescriptor
+
+
+def allow(*roles: Role) -> Callable[[_Method], _Method]:
+    def mark(method: _Method) -> _Method:
+        method.roles = roles  # type: ignore[attr-defined]
+        return method
+
+    return mark
+
+
+ANYONE = tuple(Role)
+
+
+def handlers(service: Service, identities: Identities) -> grpc.GenericRpcHandler:
+    doors = {
+        method.name: _Door(method, getattr(service, method.name), identities).handler()
+        for method in service.descriptor.methods
+    }
+    return grpc.method_handlers_generic_handler(service.descriptor.full_name, doors)
+
+
+class _Door:
+    def __init__(self, method: MethodDescriptor, call: Any, identities: Identities) -> None:
+        self._method, self._call, self._identities = method, call, identities
+        self._roles: tuple[Role, ...] = call.roles
+        self._parse = message_factory.GetMessageClass(method.input_type).FromString
+
+    def handler(self) -> "grpc.RpcMethodHandler[bytes, bytes]":
+        # No deserializer: grpc would answer a failure to parse with UNKNOWN and its own text.
+        if self._method.client_streaming:
+            return grpc.stream_stream_rpc_method_handler(self._stream)
+        if self._method.server_streaming:
+            return grpc.unary_stream_rpc_method_handler(self._stream)
+        return grpc.unary_unary_rpc_method_handler(self._unary)
+
+    async def _unary(self, request: bytes, context: _Context) -> bytes:
+        try:
+            caller = await self._admit(context)
+            return _as_bytes(await self._call(self._parse(request), caller))
+        except Exception as error:
+            await _abort(context, self._as_refusal(error))
+
+    async def _stream(self, request: bytes | AsyncIterator[bytes], context: _Context) -> None:
+        try:
+            caller = await self._admit(context)
+            parsed = self._parse(request) if isinstance(request, bytes) else self._each(request)
+            async with aclosing(self._call(parsed, caller)) as replies:
+                async for reply in replies:
+                    if not await _sent(context.write(_as_bytes(reply))):
+                        break
+        except Exception as error:
+            await _abort(context, self._as_refusal(error))
+
+    async def _each(self, requests: AsyncIterator[bytes]) -> AsyncIterator[Message]:
+        async for request in requests:
+            yield self._parse(request)
+
+    async def _admit(self, context: _Context) -> Caller:
+        token = None
+        for name, value in context.invocation_metadata() or ():
+            if name == "authorization":
+                scheme, _, token = str(value).partition(" ")
+                if scheme.lower() != "bearer":
+                    raise RefusalError(Why.UNAUTHENTICATED, "send `authorization: Bearer TOKEN`")
+        caller = await self._identities.authenticate(token)
+        if caller.role not in self._roles:
+            why = Why.UNAUTHENTICATED if caller.role is Role.GUEST else Why.FORBIDDEN
+            needed = " or ".join(_ROLE_NAMES[role] for role in self._roles)
+            raise RefusalError(why, f"{self._method.name} needs {needed}")
+        return caller
+
+    def _as_refusal(self, error: Exception) -> RefusalError | None:
+        """None for a fault of ours, whose text is for the log alone."""
+        match error:
+            case RefusalError():
+                return error
+            case InputError():
+                return RefusalError(Why.MALFORMED, str(error))
+            case DecodeError():
+                return RefusalError(Why.MALFORMED, f"not a valid {self._method.input_type.name}")
+            case OutOfMemoryError():
+                return RefusalError(Why.UNAVAILABLE, "the server's store is full; try again later")
+            case RedisError():
+                return RefusalError(Why.UNAVAILABLE, "the server's store is down; try again")
+        log.error("a call failed", method=self._method.full_name, exc_info=error)
+        return None
+
+
+async def _sent(write: Awaitable[None]) -> bool:
+    try:
+        await write
+    except (grpc.aio.BaseError, grpc.RpcError):  # the client has gone
+        return False
+    return True
+
+
+def _as_bytes(reply: bytes | Message) -> bytes:
+    return reply if isinstance(reply, bytes) else reply.SerializeToString()
+
+
+async def _abort(context: _Context, refusal: RefusalError | None) -> NoReturn:
+    if refusal is None:
+        await context.abort(StatusCode.INTERNAL, "internal error; the server's log has the cause")
+    status = _STATUS.get(refusal.why, StatusCode.FAILED_PRECONDITION)
+    trailer = (("lost-cities-refusal", f"REFUSAL_REASON_{refusal.why.name}"),)
+    await context.abort(status, str(refusal)[:_DETAILS_LENGTH], trailer)

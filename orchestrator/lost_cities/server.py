@@ -1,0 +1,86 @@
+"""Starts the parts of a server in order, and stops them in reverse."""
+
+import asyncio
+import gc
+import os
+import signal
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import structlog
+
+from lost_cities.matches.identities import new_token
+from lost_cities.matches.venue import Venue
+from lost_cities.rpc.bots import BotService
+from lost_cities.rpc.door import Service
+from lost_cities.rpc.identities import IdentityService
+from lost_cities.rpc.listener import listening
+from lost_cities.rpc.matches import MatchService
+from lost_cities.rpc.sessions import SessionService
+from lost_cities.settings import Settings
+from lost_cities.store.connection import check_fitness, connect
+from lost_cities.store.own_redis import own_redis
+
+log = structlog.get_logger()
+
+
+class Serving(NamedTuple):
+    address: str
+    token_file: Path | None  # where the operator's token is, unless it was a setting
+
+
+async def serve(settings: Settings, on_ready: Callable[[Serving], None]) -> None:
+    """Run until SIGINT or SIGTERM."""
+    stop = asyncio.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    async with AsyncExitStack() as stack:
+        if settings.redis_url:
+            url = settings.redis_url.get_secret_value()
+        else:
+            settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+            url = await stack.enter_async_context(own_redis(settings.data_dir))
+        redis = await stack.enter_async_context(connect(url))
+        await check_fitness(redis)
+        token, token_file = _operator_token(settings)
+        venue = Venue(redis, token, settings.admits_anonymous, settings.idle_seconds)
+        services: list[Service] = [
+            SessionService(venue),
+            BotService(venue),
+            MatchService(venue),
+            IdentityService(venue),
+        ]
+        await stack.enter_async_context(_running(venue))
+        port = await stack.enter_async_context(listening(settings.listen, venue, services))
+        address = f"{settings.listen.rpartition(':')[0]}:{port}"
+        gc.freeze()  # what exists now lives for ever, so the collector need not walk it
+        log.info("serving", listen=address, anonymous=settings.admits_anonymous)
+        on_ready(Serving(address, token_file))
+        await stop.wait()
+        log.info("stopping")
+
+
+@asynccontextmanager
+async def _running(venue: Venue) -> AsyncIterator[None]:
+    await venue.time.tick()
+    duties = asyncio.create_task(venue.run())
+    try:
+        yield
+    finally:
+        duties.cancel()
+        with suppress(asyncio.CancelledError):
+            await duties
+        await venue.time.leave()
+
+
+def _operator_token(settings: Settings) -> tuple[str, Path | None]:
+    if settings.operator_token:
+        return settings.operator_token.get_secret_value(), None
+    file = settings.data_dir / "operator-token"
+    settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with os.fdopen(os.open(file, os.O_RDWR | os.O_CREAT, 0o600), "r+") as stream:
+        if not (token := stream.read().strip()):
+            stream.write(token := new_token())
+    return token, file

@@ -1,0 +1,119 @@
+"""The one writer of games: a batch is in flight while the next one gathers."""
+
+import asyncio
+import hashlib
+import time
+from collections.abc import Callable
+from typing import NamedTuple
+
+import hiredis
+from redis.asyncio import Redis
+from redis.exceptions import ConnectionError, NoScriptError, RedisError
+
+from lost_cities.store import keys
+from lost_cities.store.arena_time import TOLERANCE_MS, ArenaTime
+from lost_cities.store.connection import TIMEOUT_SECONDS, lua
+from lost_cities.store.model import Game
+
+_BATCH_WRITES = 2048  # keeps one script call well under a tick
+_RETRY_SECONDS = 2
+
+
+class _Request(NamedTuple):
+    games: list[Game]
+    writes: bytes
+    done: asyncio.Future[bytes]
+
+
+class Committer:
+    """`on_stored` runs even if the caller was cancelled, since its write lands all the same.
+
+    `on_doubt` runs when writes may or may not have landed.
+    """
+
+    def __init__(
+        self,
+        redis: Redis,
+        arena_time: ArenaTime,
+        on_stored: Callable[[list[Game]], None],
+        on_doubt: Callable[[], None],
+    ) -> None:
+        self._time, self._on_stored, self._on_doubt = arena_time, on_stored, on_doubt
+        # A connection of our own: the pool and its timers would double the cost of a commit.
+        self._connection = redis.connection_pool.make_connection()  # type: ignore[no-untyped-call]
+        self._connection.socket_timeout = None
+        self._script = lua("commit")
+        self._sha = hashlib.sha1(self._script.encode()).hexdigest()
+        self._channel = keys.REPLICA_CHANNEL + arena_time.replica
+        self._waiting: list[_Request] = []
+        self._wake = asyncio.Event()
+
+    def submit(self, games: list[Game], writes: bytes) -> asyncio.Future[bytes]:
+        """The future gives b"1" for each write that was stored, and b"0" for each other."""
+        done: asyncio.Future[bytes] = asyncio.get_running_loop().create_future()
+        self._waiting.append(_Request(games, writes, done))
+        self._wake.set()
+        return done
+
+    async def run(self) -> None:
+        try:
+            while True:
+                await self._wake.wait()
+                self._wake.clear()
+                while self._waiting:
+                    await self._commit(self._next_batch())
+        finally:
+            await self._connection.disconnect(nowait=True)
+
+    def _next_batch(self) -> list[_Request]:
+        count = writes = 0
+        while count < len(self._waiting) and writes < _BATCH_WRITES:
+            writes += len(self._waiting[count].games)
+            count += 1
+        batch, self._waiting = self._waiting[:count], self._waiting[count:]
+        return batch
+
+    async def _commit(self, batch: list[_Request]) -> None:
+        try:
+            now, flags = await self._send_until_answered(b"".join([r.writes for r in batch]))
+        except RedisError as error:
+            self._on_doubt()
+            failed, self._waiting = batch + self._waiting, []
+            for request in failed:
+                if not request.done.done():
+                    request.done.set_exception(error)
+            return
+        self._time.observe(now)
+        stored: list[Game] = []
+        start = 0
+        for games, _, done in batch:
+            own = flags[start : start + len(games)]
+            start += len(games)
+            if b"0" in own:
+                stored += [game for game, flag in zip(games, own, strict=True) if flag & 1]
+            else:
+                stored += games
+            if not done.done():
+                done.set_result(own)
+        self._on_stored(stored)
+
+    async def _send_until_answered(self, writes: bytes) -> tuple[int, bytes]:
+        """Resending is safe, as the script knows a write that has landed by its stamp."""
+        rest = (2, keys.CLOCK, keys.DEADLINES, writes, keys.REPLICA_CHANNEL, self._channel)
+        command, give_up = ("EVALSHA", self._sha), time.monotonic() + _RETRY_SECONDS
+        while True:
+            try:
+                async with asyncio.timeout(TIMEOUT_SECONDS):
+                    packed = hiredis.pack_command((*command, *rest, TOLERANCE_MS))  # type: ignore[arg-type]
+                    await self._connection.send_packed_command(packed, check_health=False)
+                    now, flags = await self._connection.read_response()
+                    return now, flags
+            except NoScriptError:
+                command = ("EVAL", self._script)
+            except TimeoutError:
+                raise ConnectionError("Redis did not answer") from None
+            except ConnectionError:
+                if time.monotonic() > give_up:
+                    raise
+                self._on_doubt()  # a resend may find that another server has moved on from it
+                await asyncio.sleep(0.05)
