@@ -6,7 +6,7 @@ import secrets
 import signal
 import sys
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager, redirect_stdout
 from pathlib import Path
 
@@ -103,7 +103,9 @@ def local_players(specs: Iterable[str], rules: Rules, seed: int) -> Iterator[lis
         yield players
 
 
-def logged(games: Iterable[Game], records: Path | None, forfeits: list[str]) -> Iterator[Game]:
+def logged(
+    games: Iterable[Game], records: Path | None, forfeits: list[str]
+) -> Generator[Game, None, None]:
     """Pass the games on, saving each, and reporting and keeping the first few forfeits."""
     with ExitStack() as stack:
         file = stack.enter_context(records.open("w", encoding="utf-8")) if records else None

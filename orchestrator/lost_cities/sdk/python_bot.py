@@ -24,10 +24,11 @@ class PythonPlayer(Player):
 
     def __init__(self, bot: Bot | Callable[[], Bot], name: str | None = None) -> None:
         self._bot: Any = bot
+        self.keeps_state = inspect.isclass(bot)
         self.name = name or str(getattr(bot, "__name__", type(bot).__name__))
 
     def new_bot(self) -> Bot:
-        bot: Bot = self._bot() if inspect.isclass(self._bot) else self._bot
+        bot: Bot = self._bot() if self.keeps_state else self._bot
         return bot
 
 
