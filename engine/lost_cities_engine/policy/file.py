@@ -34,7 +34,6 @@ class Stage(msgspec.Struct, frozen=True):
     workers: int
     iterations: int
     games: int
-    cpu_seconds: float
 
 
 class Metadata(msgspec.Struct, frozen=True):

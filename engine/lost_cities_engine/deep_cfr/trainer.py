@@ -1,0 +1,195 @@
+"""A whole training run: iterations, trials between policies, checkpoints and reports."""
+
+import time
+from collections import Counter
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+from threading import Event
+from typing import Any, Literal
+
+import msgspec
+
+from lost_cities_engine.agents.bot import Agent
+from lost_cities_engine.agents.lookup import built_in
+from lost_cities_engine.agents.neural import NeuralAgent
+from lost_cities_engine.arena.play import play_games
+from lost_cities_engine.deep_cfr.config import Config
+from lost_cities_engine.deep_cfr.learner import Learner
+from lost_cities_engine.deep_cfr.report import Report
+from lost_cities_engine.deep_cfr.run_folder import RunFolder, Standing, unpack
+from lost_cities_engine.deep_cfr.team import Team, assemble
+from lost_cities_engine.policy.file import Metadata, PolicyFile, Stage, Weights
+
+TRIALS = 5
+TRIAL_SHARE = 0.05  # games in a trial, for each game trained since the last
+MOST_TRIAL_PAIRS = 10_000
+REPORT_SECONDS = 1.0
+CHECKPOINTS = 10  # at the least, and one every CHECKPOINT_SECONDS
+CHECKPOINT_SECONDS = 60.0
+
+
+def train(
+    config: Config,
+    out: Path,
+    folder: Path,
+    *,
+    start: PolicyFile | None = None,
+    workers: int = 1,
+    device: str = "cpu",
+    on_report: Callable[[Report], object] = lambda report: None,
+    stop: Event | None = None,
+) -> bool:
+    """Train, or resume the run in `folder`, and write its best policy to `out`.
+
+    Setting `stop` saves a checkpoint instead, and makes this return False.
+    """
+    if start is not None:
+        Metadata((*start.metadata.rules, *config.rules))  # checks that its networks fit them
+        blocks, *_, width = start.policy.weights["blocks"].shape
+        config = msgspec.structs.replace(config, width=width, blocks=blocks)
+    with ExitStack() as cleanup:
+        team = cleanup.enter_context(assemble(workers, device, partial(_follow, config)))
+        if not team.leads:
+            return _follow(config, team, stop)
+        disk = cleanup.enter_context(RunFolder.claim(folder))
+        checkpoint = disk.resume(config, start.digest if start else None)
+        run = _Run(config, team, start.to_bytes() if start else b"", checkpoint, disk, on_report)
+        if not run.carry_on(stop or Event()):
+            return False
+        run.best.save(out)
+        disk.finish()
+        run.report("finished")
+        return True
+
+
+def _follow(config: Config, team: Team, stop: Event | None = None) -> bool:
+    return _Run(config, team).carry_on(stop or Event())
+
+
+class _Run:
+    """Every rank runs this alike, on totals that they share. Only the leader has the `disk`."""
+
+    def __init__(
+        self,
+        config: Config,
+        team: Team,
+        start: bytes = b"",
+        checkpoint: bytes = b"",
+        disk: RunFolder | None = None,
+        on_report: Callable[[Report], object] = lambda report: None,
+    ) -> None:
+        self._config, self._team, self._disk, self._on_report = config, team, disk, on_report
+        start, checkpoint = team.share(start), team.share(checkpoint)
+        self._start = PolicyFile.from_bytes(start) if start else None
+        self._standing = Standing(config=config, start=self._start.digest if self._start else None)
+        tensors = None
+        if checkpoint:
+            self._standing, tensors = unpack(checkpoint)
+        elif self._start and all(map(self._start.covers, config.rules)):
+            self._standing.best = start
+        self._learner = Learner(config, team, self._start, None, self._standing.iterations)
+        if tensors:
+            self._learner.load_state_dict(tensors)
+
+    @property
+    def best(self) -> PolicyFile:
+        return PolicyFile.from_bytes(self._standing.best or b"")
+
+    def carry_on(self, stop: Event) -> bool:
+        config, standing = self._config, self._standing
+        began = time.monotonic() - standing.seconds
+        reported = saved = standing.seconds
+        recent: Counter[str] = Counter()
+        before = standing.progress
+        while standing.progress < 1:
+            mine = self._learner.iterate(standing.progress, before)
+            clock = time.monotonic() - began if self._team.leads else 0
+            standing.seconds, stopping, *sums = self._team.totals(
+                clock, stop.is_set(), *mine.values()
+            )
+            totals = dict(zip(mine, map(round, sums), strict=True))
+            recent.update(totals)
+            standing.games += totals["games"]
+            standing.iterations += 1
+            before, standing.progress = (
+                standing.progress,
+                config.progress(standing.seconds, standing.iterations),
+            )
+            if standing.seconds >= reported + REPORT_SECONDS or standing.progress == 1:
+                self._report_play(recent)
+                recent.clear()
+                reported = standing.seconds
+            if before < 1 - config.polish <= standing.progress:
+                self._try("strategy", self._learner.fit_strategy())
+            if int(before * TRIALS) < int(standing.progress * TRIALS):
+                self._try("average", self._learner.mean_actor.export())
+                standing.games_at_last_trial = standing.games
+            due = int(before * CHECKPOINTS) < int(standing.progress * CHECKPOINTS)
+            if standing.progress < 1 and (
+                stopping or due or standing.seconds >= saved + CHECKPOINT_SECONDS
+            ):
+                if self._disk:
+                    self._disk.save(standing, self._learner.state_dict())
+                saved = standing.seconds
+                if stopping:
+                    self.report("stopped")
+                    return False
+        return True
+
+    def report(self, event: Any, **fields: Any) -> None:
+        if self._disk:
+            now = self._standing
+            report = Report(
+                event=event,
+                progress=round(now.progress, 4),
+                seconds=round(now.seconds, 2),
+                iterations=now.iterations,
+                games=now.games,
+                **{name: round(v, 2) if type(v) is float else v for name, v in fields.items()},
+            )
+            self._disk.log(report)
+            self._on_report(report)
+
+    def _report_play(self, totals: Counter[str]) -> None:
+        games = totals["games"] or 1
+        self.report(
+            "progress",
+            turns=totals["turns"] / games,
+            handshakes=totals["handshakes"] / games / 2,
+            expeditions=totals["expeditions"] / games / 2,
+            critic_error=(totals["squared_error"] / totals["decisions"]) ** 0.5,
+        )
+
+    def _try(self, candidate: Literal["average", "strategy"], policy: Weights) -> None:
+        """Keep a policy only if it does no worse than the best so far, head to head."""
+        config, standing = self._config, self._standing
+        stage = Stage(
+            msgspec.to_builtins(config), self._team.size, standing.iterations, standing.games
+        )
+        earlier = self._start.metadata.training if self._start else ()
+        metadata = Metadata(tuple(dict.fromkeys(config.rules)), (*earlier, stage))
+        file = PolicyFile(policy, self._learner.mean_critic.export(), metadata)
+        pairs = min(TRIAL_SHARE * (standing.games - standing.games_at_last_trial), MOST_TRIAL_PAIRS)
+        margin = self._margin(file, NeuralAgent(self.best), pairs) if standing.best else None
+        if kept := margin is None or margin >= 0:
+            standing.best = file.to_bytes()
+        self.report(
+            "trial",
+            candidate=candidate,
+            against_best=margin,
+            against_heuristic=self._margin(file, built_in("heuristic", config.seed), pairs / 4),
+            kept=kept,
+        )
+
+    def _margin(self, file: PolicyFile, rival: Agent, pairs: float) -> float:
+        """Over paired deals that no other trial uses, split among the rule sets and the ranks."""
+        config, team = self._config, self._team
+        games = 2 * max(32, round(pairs / team.size / len(config.rules)))
+        total = 0
+        for turn, rules in enumerate(config.rules):
+            seed = hash((config.seed, self._standing.iterations, team.rank, turn))
+            played = play_games(NeuralAgent(file), rival, rules, games, seed=seed)
+            total += sum(game.result.margin(game.seat) for game in played)
+        return team.totals(total)[0] / (games * team.size * len(config.rules))
