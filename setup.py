@@ -25,6 +25,9 @@ directives = {
 }
 setup(
     ext_modules=cythonize(
-        extensions, include_path=["engine"], build_dir="build", compiler_directives=directives
+        extensions,
+        include_path=["engine", "orchestrator"],
+        build_dir="build",
+        compiler_directives=directives,
     )
 )

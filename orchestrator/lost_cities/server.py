@@ -55,7 +55,9 @@ async def serve(settings: Settings, on_ready: Callable[[Serving], None]) -> None
         await stack.enter_async_context(_running(venue))
         port = await stack.enter_async_context(listening(settings.listen, venue, services))
         address = f"{settings.listen.rpartition(':')[0]}:{port}"
-        gc.freeze()  # what exists now lives for ever, so the collector need not walk it
+        # Moves make almost no cycles, so the collector need not keep walking the live games.
+        gc.freeze()
+        gc.set_threshold(50_000)
         log.info("serving", listen=address, anonymous=settings.admits_anonymous)
         on_ready(Serving(address, token_file))
         await stop.wait()

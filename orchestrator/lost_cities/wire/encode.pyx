@@ -5,12 +5,14 @@ follow proto/, and a test holds the bytes equal to what those classes give.
 """
 
 cimport cython
-from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize, PyBytes_GET_SIZE
+from cpython.bytes cimport PyBytes_FromStringAndSize
 from cpython.mem cimport PyMem_Free, PyMem_Realloc
-from cpython.unicode cimport PyUnicode_AsUTF8AndSize
 from libc.stdint cimport int64_t, uint8_t, uint64_t
-from libc.string cimport memcpy, memmove, memset
+from libc.string cimport memcpy, memset
 
+from lost_cities.wire.protobuf cimport (
+    Out, close_message, open_message, put_bytes, put_number, put_present, put_text,
+)
 from lost_cities_engine.game.position cimport deck_action, list_actions, move_of
 from lost_cities_engine.game.state cimport View
 from lost_cities_engine.game.table cimport (
@@ -21,21 +23,18 @@ from lost_cities_engine.game.table cimport (
 from lost_cities.wire.fragments import fragments
 
 cdef enum:
+    SLOT_BYTES = 48  # as in fragments.py
     # Upper bounds under the largest rules, apart from the caller's strings.
     OBSERVATION_BYTES = 16384
-    PUBLIC_MOVE_BYTES = 32
-    SMALL_BYTES = 128
+    RECEIPT_BYTES = 128
 
 
 @cython.final
 cdef class Encoder:
-    """Gathers fields until `take`."""
-
-    cdef uint8_t* buffer
+    cdef Out buffer
     cdef Py_ssize_t size, capacity
     cdef object rules
-    cdef bytes config
-    cdef list cards, descriptions
+    cdef bytes config, cards, descriptions, moves
 
     def __dealloc__(self):
         PyMem_Free(self.buffer)
@@ -49,220 +48,170 @@ cdef class Encoder:
         return data
 
     def observation(self, View view not None, tuple labels not None, bytes result, int field=0):
-        self.reserve(OBSERVATION_BYTES + 4 * sum_lengths(labels) + len(result or b""))
-        self.use_rules(view.rules)
-        cdef Py_ssize_t start = self.open(field) if field else 0
-        self.put_observation(view, labels, result)
+        cdef Out start = self.room(OBSERVATION_BYTES + 4 * characters(labels) + len(result or b""))
         if field:
-            self.close(start)
+            start = open_message(start, field)
+        cdef Out out = self.put_observation(start, view, labels, result)
+        self.size = (close_message(start, out) if field else out) - self.buffer
 
     def turn(
         self, View view not None, tuple labels not None, int64_t time_left_ms, int strikes,
         bint packed,
     ):
-        cdef int index, move
-        cdef Py_ssize_t inner
-        self.reserve(
-            OBSERVATION_BYTES + 8 * sum_lengths(labels) + PUBLIC_MOVE_BYTES * view.version
-        )
-        cdef Py_ssize_t start = self.open(1)
-        self.text(1, labels[0])
-        self.number(2, view.version)
+        cdef Py_ssize_t most = OBSERVATION_BYTES + 8 * characters(labels)
+        cdef Out inner, start = open_message(self.room(most + SLOT_BYTES * view.version), 1)
+        cdef Out out = put_number(put_text(start, 1, labels[0]), 2, view.version)
         if packed:
-            self.nested(5, view.to_bytes())
+            out = put_bytes(out, 5, view.to_bytes())
         else:
-            self.use_rules(view.rules)
-            inner = self.open(3)
-            self.put_observation(view, labels, None)
-            self.close(inner)
-            for index in range(view.version):
-                move = view.log[index].move
-                inner = self.open(4)
-                self.number(1, (index >> 1) & 1)
-                self.number(2, kind_of(move, index & 1))
-                if move or not index & 1:
-                    self.nested(3, <bytes>self.cards[move & CARD_BITS])
-                self.close(inner)
-        self.number(6, time_left_ms)
-        self.number(7, strikes)
-        self.text(8, labels[2])
-        self.close(start)
+            inner = open_message(out, 3)
+            out = close_message(inner, self.put_observation(inner, view, labels, None))
+            out = self.put_history(out, view)
+        out = put_number(out, 6, time_left_ms)
+        out = put_number(out, 7, strikes)
+        out = put_text(out, 8, labels[2])
+        self.size = close_message(start, out) - self.buffer
 
     def receipt(self, str game_id not None, uint64_t version, int refusal=0, str message=""):
-        self.reserve(SMALL_BYTES + 4 * (len(game_id) + len(message)))
-        cdef Py_ssize_t start = self.open(2)
-        self.text(1, game_id)
-        self.number(2, <int64_t>version)
-        self.number(3, refusal)
-        self.text(4, message)
-        self.close(start)
+        cdef Out start = open_message(self.room(RECEIPT_BYTES + 4 * len(game_id + message)), 2)
+        cdef Out out = put_number(put_text(start, 1, game_id), 2, <int64_t>version)
+        out = put_text(put_number(out, 3, refusal), 4, message)
+        self.size = close_message(start, out) - self.buffer
 
-    cdef int put_observation(self, View view, tuple labels, bytes result) except -1:
-        cdef const Table* table = view.table
-        cdef uint8_t known[MAX_CARDS]
-        cdef int color, seat = view.c.seat, other = 1 - view.c.seat
-        cdef int mine = seat_score(table, seat), theirs = seat_score(table, other)
-        cdef bint over = table.terminal or result is not None
-        cdef Py_ssize_t start
-        self.text(1, labels[0])
-        self.nested(2, self.config)
-        self.number(3, view.version)
-        self.number(4, seat)
-        self.number(5, table.mover)
-        self.number(6, 1 + table.drawing)
-        self.put_cards(7, view.c.hand.cards, cards_held(table, seat))
-        self.number(8, cards_held(table, other))
-        self.put_expeditions(9, table, seat)
-        self.put_expeditions(10, table, other)
-        for color in range(table.rules.n_colors):
-            start = self.open(11)
-            self.number(1, color)
-            self.put_cards(2, table.piles[color], table.pile_size[color])
-            self.number(3, table.pile_size[color])
-            self.close(start)
-        self.number(12, table.deck_size)
-        if table.pending_color != NO_COLOR:
-            self.varint(13 << 3)
-            self.varint(table.pending_color)
-        self.put_legal_actions(view, seat == table.mover and not over)
-        self.number(15, table.turn_count)
-        self.number(16, over)
-        self.number(17, mine)
-        self.number(18, theirs)
-        self.number(19, mine - theirs)
-        self.put_cards(20, known, list_cards(table.known[other], table.rules.n_colors, known))
-        self.text(21, labels[1])
-        self.text(22, labels[2])
-        self.text(23, labels[3])
-        if result is not None:
-            self.nested(24, result)
-        return 0
-
-    cdef void put_expeditions(self, int field, const Table* table, int seat) noexcept:
-        cdef CardSet sets[MAX_COLORS]
-        cdef uint8_t cards[MAX_CARDS]
-        cdef int color, count, first = 0
-        cdef Py_ssize_t start
-        for color in range(MAX_COLORS):
-            sets[color] = table.expeditions[seat][color].cards
-        list_cards(sets, table.rules.n_colors, cards)
-        for color in range(table.rules.n_colors):
-            count = table.expeditions[seat][color].length
-            start = self.open(field)
-            self.number(1, color)
-            self.put_cards(2, cards + first, count)
-            self.number(3, expedition_score(table, seat, color))
-            self.close(start)
-            first += count
-
-    cdef void put_legal_actions(self, View view, bint offered) noexcept:
-        cdef const Table* table = view.table
-        cdef uint8_t actions[MAX_ACTIONS]
-        cdef int count = list_actions(table, &view.c.hand, actions) if offered else 0
-        cdef int index, move, kind, space = deck_action(table) + 1 + table.rules.n_colors
-        cdef Py_ssize_t inner, start = self.open(14)
-        self.number(1, view.version)
-        for index in range(count):
-            move = move_of(table, &view.c.hand, actions[index])
-            kind = kind_of(move, table.drawing)
-            inner = self.open(2)
-            self.number(1, actions[index])
-            self.number(2, kind)
-            if table.drawing:
-                self.number(5, color_of(move & CARD_BITS))
-            else:
-                self.number(3, actions[index] >> 1)
-                self.nested(4, <bytes>self.cards[move & CARD_BITS])
-            self.raw(<bytes>(<list>self.descriptions[kind])[move & CARD_BITS])
-            self.close(inner)
-        inner = self.open(3)
-        memset(self.buffer + self.size, 0, space)
-        for index in range(count):
-            self.buffer[self.size + actions[index]] = 1
-        self.size += space
-        self.close(inner)
-        self.number(4, space)
-        self.number(5, 1 + table.drawing)
-        self.close(start)
-
-    cdef void put_cards(self, int field, const uint8_t* cards, int count) noexcept:
-        cdef int index
-        for index in range(count):
-            self.nested(field, <bytes>self.cards[cards[index]])
-
-    cdef int use_rules(self, rules) except -1:
-        if rules is not self.rules:
-            self.config, self.cards, self.descriptions = fragments(rules)
-            self.rules = rules
-        return 0
-
-    # The rest is the protobuf encoding. Only `reserve` looks at the room left.
-
-    cdef int reserve(self, Py_ssize_t more) except -1:
+    cdef Out room(self, Py_ssize_t more) except NULL:
         cdef void* grown
         if self.size + more > self.capacity:
             grown = PyMem_Realloc(self.buffer, 2 * (self.size + more))
             if grown == NULL:
                 raise MemoryError
-            self.buffer, self.capacity = <uint8_t*>grown, 2 * (self.size + more)
-        return 0
+            self.buffer, self.capacity = <Out>grown, 2 * (self.size + more)
+        return self.buffer + self.size
 
-    cdef inline void varint(self, uint64_t value) noexcept:
-        self.size = write_varint(self.buffer + self.size, value) - self.buffer
+    cdef Out put_observation(self, Out out, View view, tuple labels, bytes result) except NULL:
+        if view.rules is not self.rules:
+            self.config, self.cards, self.descriptions, self.moves = fragments(view.rules)
+            self.rules = view.rules
+        cdef const Table* table = view.table
+        cdef const uint8_t* cards = self.cards
+        cdef uint8_t known[MAX_CARDS]
+        cdef int seat = view.c.seat, other = 1 - view.c.seat
+        cdef int mine = seat_score(table, seat), theirs = seat_score(table, other)
+        cdef bint over = table.terminal or result is not None
+        out = put_text(out, 1, labels[0])
+        out = put_bytes(out, 2, self.config)
+        out = put_number(out, 3, view.version)
+        out = put_number(out, 4, seat)
+        out = put_number(out, 5, table.mover)
+        out = put_number(out, 6, 1 + table.drawing)
+        out = put_cards(out, 7, cards, view.c.hand.cards, cards_held(table, seat))
+        out = put_number(out, 8, cards_held(table, other))
+        out = put_expeditions(out, 9, cards, table, seat)
+        out = put_expeditions(out, 10, cards, table, other)
+        out = put_piles(out, 11, cards, table)
+        out = put_number(out, 12, table.deck_size)
+        if table.pending_color != NO_COLOR:
+            out = put_present(out, 13, table.pending_color)
+        out = self.put_legal_actions(out, 14, view, seat == table.mover and not over)
+        out = put_number(out, 15, table.turn_count)
+        out = put_number(out, 16, over)
+        out = put_number(out, 17, mine)
+        out = put_number(out, 18, theirs)
+        out = put_number(out, 19, mine - theirs)
+        cdef int count = list_cards(table.known[other], table.rules.n_colors, known)
+        out = put_cards(out, 20, cards, known, count)
+        out = put_text(out, 21, labels[1])
+        out = put_text(out, 22, labels[2])
+        out = put_text(out, 23, labels[3])
+        return out if result is None else put_bytes(out, 24, result)
 
-    cdef inline void number(self, int field, int64_t value) noexcept:
-        if value:
-            self.varint(field << 3)
-            self.varint(<uint64_t>value)
+    cdef Out put_legal_actions(self, Out out, int field, View view, bint offered) except NULL:
+        cdef const Table* table = view.table
+        cdef const uint8_t* cards = self.cards
+        cdef const uint8_t* descriptions = self.descriptions
+        cdef uint8_t actions[MAX_ACTIONS]
+        cdef int count = list_actions(table, &view.c.hand, actions) if offered else 0
+        cdef int index, move, space = deck_action(table) + 1 + table.rules.n_colors
+        cdef uint8_t card
+        cdef Out inner, start = open_message(out, field)
+        out = put_number(start, 1, view.version)
+        for index in range(count):
+            move = move_of(table, &view.c.hand, actions[index])
+            card = move & CARD_BITS
+            inner = open_message(out, 2)
+            out = put_number(inner, 1, actions[index])
+            out = put_number(out, 2, 1 + 2 * table.drawing + (move >> 7))
+            if table.drawing:
+                out = put_number(out, 5, color_of(card))
+            else:
+                out = put_cards(put_number(out, 3, actions[index] >> 1), 4, cards, &card, 1)
+            out = close_message(inner, put_fragment(out, descriptions, table.drawing << 8 | move))
+        inner = open_message(out, 3)
+        memset(inner, 0, space)
+        for index in range(count):
+            inner[actions[index]] = 1
+        out = put_number(close_message(inner, inner + space), 4, space)
+        return close_message(start, put_number(out, 5, 1 + table.drawing))
 
-    cdef inline void raw(self, bytes data) noexcept:
-        memcpy(self.buffer + self.size, PyBytes_AS_STRING(data), PyBytes_GET_SIZE(data))
-        self.size += PyBytes_GET_SIZE(data)
-
-    cdef inline void nested(self, int field, bytes data) noexcept:
-        self.varint(field << 3 | 2)
-        self.varint(PyBytes_GET_SIZE(data))
-        self.raw(data)
-
-    cdef inline int text(self, int field, value) except -1:
-        cdef Py_ssize_t length
-        cdef const char* data = PyUnicode_AsUTF8AndSize(value, &length)
-        if length:
-            self.varint(field << 3 | 2)
-            self.varint(length)
-            memcpy(self.buffer + self.size, data, length)
-            self.size += length
-        return 0
-
-    cdef inline Py_ssize_t open(self, int field) noexcept:
-        """Start a nested message, leaving one byte for its length."""
-        self.varint(field << 3 | 2)
-        self.size += 1
-        return self.size
-
-    cdef inline void close(self, Py_ssize_t start) noexcept:
-        cdef Py_ssize_t length = self.size - start, extra = 0
-        while length >> (7 * (extra + 1)):
-            extra += 1
-        if extra:
-            memmove(self.buffer + start + extra, self.buffer + start, length)
-            self.size += extra
-        write_varint(self.buffer + start - 1, length)
-
-
-cdef inline uint8_t* write_varint(uint8_t* out, uint64_t value) noexcept:
-    while value > 0x7F:
-        out[0] = value | 0x80
-        value >>= 7
-        out += 1
-    out[0] = value
-    return out + 1
+    cdef Out put_history(self, Out out, View view) except NULL:
+        cdef const uint8_t* moves = self.moves
+        cdef int index
+        cdef Out start
+        for index in range(view.version):
+            start = open_message(out, 4)
+            out = put_number(start, 1, (index >> 1) & 1)
+            out = put_fragment(out, moves, (index & 1) << 8 | view.log[index].move)
+            out = close_message(start, out)
+        return out
 
 
-cdef inline int kind_of(int move, bint drawing) noexcept:
-    return 1 + 2 * drawing + (move >> 7)
+cdef inline Out put_fragment(Out out, const uint8_t* fragments, int slot) noexcept:
+    """A copy of fixed size is a few instructions; what runs over is written over next."""
+    cdef const uint8_t* fragment = fragments + SLOT_BYTES * slot
+    memcpy(out, fragment + 1, SLOT_BYTES)
+    return out + fragment[0]
 
 
-cdef Py_ssize_t sum_lengths(tuple labels) except -1:
+cdef inline Out put_cards(
+    Out out, int field, const uint8_t* fragments, const uint8_t* cards, int count
+) noexcept:
+    cdef int index
+    cdef Out start
+    for index in range(count):
+        start = open_message(out, field)
+        out = close_message(start, put_fragment(start, fragments, cards[index]))
+    return out
+
+
+cdef Out put_expeditions(
+    Out out, int field, const uint8_t* fragments, const Table* table, int seat
+) noexcept:
+    cdef CardSet sets[MAX_COLORS]
+    cdef uint8_t cards[MAX_CARDS]
+    cdef int color, count, first = 0
+    cdef Out start
+    for color in range(MAX_COLORS):
+        sets[color] = table.expeditions[seat][color].cards
+    list_cards(sets, table.rules.n_colors, cards)
+    for color in range(table.rules.n_colors):
+        count = table.expeditions[seat][color].length
+        start = open_message(out, field)
+        out = put_cards(put_number(start, 1, color), 2, fragments, cards + first, count)
+        out = close_message(start, put_number(out, 3, expedition_score(table, seat, color)))
+        first += count
+    return out
+
+
+cdef Out put_piles(Out out, int field, const uint8_t* fragments, const Table* table) noexcept:
+    cdef int color, count
+    cdef Out start
+    for color in range(table.rules.n_colors):
+        count = table.pile_size[color]
+        start = open_message(out, field)
+        out = put_cards(put_number(start, 1, color), 2, fragments, table.piles[color], count)
+        out = close_message(start, put_number(out, 3, count))
+    return out
+
+
+cdef Py_ssize_t characters(tuple labels) except -1:
     session_id, opponent, deal_hash, game_id = labels
     return len(session_id) + len(opponent) + len(deal_hash) + len(game_id)
