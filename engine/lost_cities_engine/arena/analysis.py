@@ -28,8 +28,8 @@ class Mistake(msgspec.Struct, frozen=True):
 class Analysis(msgspec.Struct, frozen=True):
     """Points are seat 0's, except that each seat's `decisions` are its own.
 
-    `start + deal_luck + sum(draw_luck) + decisions[0] - decisions[1]` is `expected[-1]`, which
-    in a completed game is the margin.
+    `start + luck + decisions[0] - decisions[1] + unexplained` is `expected[-1]`, which in a
+    completed game is the margin.
     """
 
     expected: list[float]  # the final margin as seen, with both hands, after 0, 1, 2... moves
@@ -38,7 +38,8 @@ class Analysis(msgspec.Struct, frozen=True):
     deal_luck: float
     draw_luck: tuple[float, float]  # of each seat's draws
     luck: float  # the deal and all draws
-    decisions: tuple[float, float]  # with hindsight; 0 is as well as the policy does
+    decisions: tuple[float, float]  # against the policy's, by what each seat could know
+    unexplained: float  # how guesses about the hidden hands came out, and the critic's error
     mistakes: list[Mistake]  # of both seats, the costliest first
 
 
@@ -51,11 +52,12 @@ def analyze(record: Record, policy: PolicyFile | None = None) -> Analysis:
     positions = [final.at(version) for version in range(final.version + 1)]
     expected = policy.critic.values(positions).tolist()
     luck = itemized_luck(policy.critic, final, 0)
+    departures = _departures(policy, positions[:-1], record.actions)
     draws, decisions = [0.0, 0.0], [0.0, 0.0]
-    for index, fortune in enumerate(luck.moves):
-        seat = positions[index].current_player
-        draws[seat] += fortune
-        decisions[seat] += (expected[index + 1] - expected[index] - fortune) * (1 - 2 * seat)
+    for position, fortune in zip(positions, luck.moves, strict=False):
+        draws[position.current_player] += fortune
+    for departure in departures:
+        decisions[departure.seat] -= departure.cost
     return Analysis(
         expected=expected,
         move_luck=luck.moves,
@@ -64,26 +66,24 @@ def analyze(record: Record, policy: PolicyFile | None = None) -> Analysis:
         draw_luck=(draws[0], draws[1]),
         luck=luck.total,
         decisions=(decisions[0], decisions[1]),
-        mistakes=_mistakes(policy, positions[:-1], record.actions),
+        unexplained=expected[-1] - expected[0] - sum(draws) - decisions[0] + decisions[1],
+        mistakes=[departure for departure in departures if departure.cost >= LEAST_COST],
     )
 
 
-def _mistakes(
+def _departures(
     policy: PolicyFile, positions: list[GameState], actions: tuple[int, ...]
 ) -> list[Mistake]:
     views = [state.view(state.current_player) for state in positions]
-    mistakes = []
+    departures = []
     for view, action, odds in zip(views, actions, policy.policy.probabilities(views), strict=True):
         played, preferred = view.action(action), view.action(odds.argmax())
         if (played.kind, played.card) == (preferred.kind, preferred.card):
             continue
         cost = _worth(policy, view, preferred.id) - _worth(policy, view, played.id)
-        if cost >= LEAST_COST:
-            words = (view.rules.describe(a.kind, a.card) for a in (played, preferred))
-            mistakes.append(
-                Mistake(view.version + 1, view.seat, next(words), next(words), preferred.id, cost)
-            )
-    return sorted(mistakes, key=lambda mistake: -mistake.cost)
+        made, better = (view.rules.describe(a.kind, a.card) for a in (played, preferred))
+        departures.append(Mistake(view.version + 1, view.seat, made, better, preferred.id, cost))
+    return sorted(departures, key=lambda departure: -departure.cost)
 
 
 def _worth(policy: PolicyFile, view: View, action: int) -> float:

@@ -33,7 +33,8 @@ def command(file: Path, game: str, top: int, as_json: bool) -> None:
         f"Luck of {names[0]}'s draws": analysis.draw_luck[0],
         f"Luck of {names[1]}'s draws": analysis.draw_luck[1],
         f"{names[0]}'s decisions": analysis.decisions[0],
-        f"{names[1]}'s decisions": -analysis.decisions[1],
+        f"{names[1]}'s decisions": 0 - analysis.decisions[1],
+        "Hidden hands, and our error": analysis.unexplained,
         "Expected margin" if record.result.forfeited else "Margin": analysis.expected[-1],
     }
     say(f"{record.game_id}: {outcome(record)}\n")

@@ -1,7 +1,11 @@
 """`lost-cities replay`: step through a recorded game, or hand one of its positions to a bot."""
 
+import os
 import re
 import sys
+import termios
+import tty
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import click
@@ -23,7 +27,7 @@ from lost_cities_engine.game.text import faces, position_text
 _STYLES = ("yellow", "bright_blue", "default", "green", "red", "magenta", "dark_orange", "grey58")
 _WHOLE_GAME = 10**9
 _KEYS = {
-    1: ("\x1b[C", "\x1bOC", " ", "\r", "n", "l"),
+    1: ("\x1b[C", "\x1bOC", " ", "\n", "n", "l"),
     -1: ("\x1b[D", "\x1bOD", "\x7f", "p", "h"),
     10: ("\x1b[B", "\x1bOB", "j"),
     -10: ("\x1b[A", "\x1bOA", "k"),
@@ -32,6 +36,7 @@ _KEYS = {
 }
 _STEPS = {key: step for step, keys in _KEYS.items() for key in keys}
 _KEY = re.compile(r"\x1b[\[O]\d*.|.", re.DOTALL)
+_QUIT = {"q", "\x1b", "\x04"}
 _HELP = "→ next   ← back   ↓ ↑ ten moves   g G start, end   q quit"
 
 
@@ -73,14 +78,16 @@ def command(file: Path, game: str, move: int | None, bot: str | None, as_json: b
 
 
 def _browse(record: Record, final: GameState, version: int) -> None:
-    with console().screen() as screen:
+    # Not click.getchar, which drops the keys that arrive between its calls.
+    keyboard = sys.stdin.fileno()
+    with ExitStack() as stack, suppress(KeyboardInterrupt):
+        stack.callback(termios.tcsetattr, keyboard, termios.TCSADRAIN, termios.tcgetattr(keyboard))
+        tty.setcbreak(keyboard)
+        screen = stack.enter_context(console().screen())
         while True:
             screen.update(Group(_board(record, final, version), Text(f"\n{_HELP}", "dim")))
-            try:
-                keys = _KEY.findall(click.getchar())  # a held key arrives several at a time
-            except (KeyboardInterrupt, EOFError):
-                return
-            if "q" in keys or "\x1b" in keys:
+            keys = _KEY.findall(os.read(keyboard, 4096).decode(errors="replace"))
+            if not keys or not _QUIT.isdisjoint(keys):
                 return
             for key in keys:
                 version = min(max(version + _STEPS.get(key, 0), 0), final.version)

@@ -47,6 +47,6 @@ def command(files: tuple[Path, ...], published: str | None, as_json: bool) -> No
         if hashed:
             say(f"The deal matches its hash in {hashed:,} of them.")
         if hashed < games:
-            say(f"There is no hash to check in {games - hashed:,}; only refereed deals have one.")
+            say(f"No hash to check in {games - hashed:,} of them: only refereed deals have one.")
     if failures:
         raise SystemExit(1)
