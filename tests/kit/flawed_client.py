@@ -23,7 +23,8 @@ def play():
             yield
             for receipt in update.receipts:
                 unconfirmed.pop(receipt.game_id, None)
-            outbox.put(play_pb2.BotMessage(moves=map(answer, update.turns)))
+            if update.turns:
+                outbox.put(play_pb2.BotMessage(moves=map(answer, update.turns)))
 
 
 def answer(turn):

@@ -168,7 +168,8 @@ def test_an_edge_that_the_rules_never_reach_is_skipped():
         ("retries-once", {"a server restart"}, "the server is gone"),
     ],
 )
-def test_each_drill_catches_its_fault(flaw, failed, cause):
+def test_each_drill_catches_its_fault(flaw, failed, cause, monkeypatch):
+    monkeypatch.setattr(drill, "_STEP_SECONDS", 30)  # however busy the machine, hit the moment
     found = failures(drill.drill([*FLAWED_CLIENT, flaw], Rules(), move_time=60))
     assert set(found) == failed
     for finding in found.values():
