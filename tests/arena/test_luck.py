@@ -85,15 +85,15 @@ def test_an_analysis_adds_up_and_blames_the_weaker_seat():
 
 
 def test_moves_are_judged_without_the_hidden_cards():
-    state = games_of("random", "random", 1)[0].state.at(41)
+    (game,) = games_of("random", "random", 1)
+    worst = next(m for m in analyze(game.record()).mistakes if m.seat == 0 and m.move % 2)
+    state = game.state.at(worst.move)
 
     def mistakes_of_seat_0(world):
         record = Record.of(world, "g", ("a", "b"), Result.forfeit(world, 0, Reason.RESIGNED, ""))
-        return [mistake for mistake in analyze(record).mistakes if mistake.move == 41]
+        return [mistake for mistake in analyze(record).mistakes if mistake.move == worst.move]
 
-    judged = mistakes_of_seat_0(state)
-    assert judged
-    assert all(mistakes_of_seat_0(state.view(0).sample(seed)) == judged for seed in range(3))
+    assert all(mistakes_of_seat_0(state.view(0).sample(seed)) == [worst] for seed in range(3))
 
 
 def test_rules_with_no_critic_are_named():

@@ -50,7 +50,7 @@ def test_a_name_picks_among_bots(write):
 )
 def test_a_bad_python_file_is_explained(write, source, cause):
     with pytest.raises(InputError, match=cause):
-        load_player(write("b.py", source))
+        load_player(write("lost_cities/b.py", source))
 
 
 def test_two_versions_keep_their_own_neighbours(write):

@@ -1,6 +1,6 @@
 """A rule-based player for any rules: it estimates each colour's final score, one action ahead."""
 
-from libc.math cimport INFINITY, fabsf, sqrtf
+from libc.math cimport INFINITY, sqrtf
 
 from lost_cities_engine.game.position cimport CView, deck_action, hand_sets, unseen_sets
 from lost_cities_engine.game.state cimport View
@@ -31,7 +31,7 @@ cdef struct Weights:
     float urge  # cards: the worth of playing any card now
     float regain  # the share of our own discard that we may still take back
 
-WEIGHTS = {
+cdef Weights WEIGHTS = {
     "held": 0.9,
     "low_luck": 0.6,
     "high_luck": 0.9,
@@ -182,29 +182,20 @@ cdef int best_action(const CView* view, const Weights* weights) noexcept nogil:
             outlook.backlog += can_play(table, view.seat, card)
     free = max(outlook.turns - 0.5 * outlook.backlog, 0.0)
     outlook.luck = outlook.turns / <float>(table.deck_size + table.rules.hand_size)
-    outlook.luck *= free / (free + fabsf(weights.hurry) + 0.01)
+    outlook.luck *= free / (free + weights.hurry)
     return best_draw(&outlook) if table.drawing else best_lay(&outlook, view)
 
 
-cdef class _Judge:
-    cdef Weights weights
-
-    def __init__(self, Weights weights):
-        self.weights = weights
-
-    def best(self, View view not None):
-        if view.c.table.terminal or view.c.seat != view.c.table.mover:
-            raise IllegalActionError("this seat is not to move")
-        return best_action(&view.c, &self.weights)
+cdef int checked_best_action(View view) except -1:
+    if view is None or view.c.table.terminal or view.c.seat != view.c.table.mover:
+        raise IllegalActionError("this seat is not to move")
+    return best_action(&view.c, &WEIGHTS)
 
 
 class HeuristicAgent(Agent):
-    """Takes the action after which a hand-made estimate of its final margin is highest."""
+    """Takes the action after which a rule-of-thumb estimate of its final margin is highest."""
 
     name = "heuristic"
 
-    def __init__(self, weights=None):
-        self._best = _Judge(weights or WEIGHTS).best
-
     def decide(self, views):
-        return list(map(self._best, views))
+        return [checked_best_action(view) for view in views]

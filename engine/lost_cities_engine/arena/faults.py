@@ -1,6 +1,7 @@
 """What a bot can do wrong, in words that tell its author where to look."""
 
 import reprlib
+import sys
 import sysconfig
 import traceback
 from pathlib import Path
@@ -13,7 +14,7 @@ from lost_cities_engine.game.state import View
 
 MAX_NOTE_LENGTH = 2_000
 _MAX_CAUSE_LENGTH = 2_000
-_NOT_THE_BOT = (sysconfig.get_path("stdlib"), sysconfig.get_path("purelib"), "<")
+_LIBRARIES = (sysconfig.get_path("stdlib"), sysconfig.get_path("purelib"))
 _OUR_PACKAGES = {"lost_cities", "lost_cities_engine"}
 
 
@@ -44,12 +45,11 @@ class BotError(Exception):
 
 def place(stack: traceback.StackSummary) -> str:
     """The innermost line that the bot's author wrote, as " (bot.py:12)", if there is one."""
+    ours = (sys.modules[name].__path__[0] for name in _OUR_PACKAGES if name in sys.modules)
+    elsewhere = ("<", *(f"{folder}/" for folder in (*_LIBRARIES, *ours)))
     for frame in reversed(stack):
-        path = Path(frame.filename)
-        if not frame.filename.startswith(_NOT_THE_BOT) and _OUR_PACKAGES.isdisjoint(
-            path.parts[-3:]
-        ):
-            return f" ({path.name}:{frame.lineno})"
+        if not frame.filename.startswith(elsewhere):
+            return f" ({Path(frame.filename).name}:{frame.lineno})"
     return ""
 
 

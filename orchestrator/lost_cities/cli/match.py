@@ -118,8 +118,6 @@ def _play_on_server(
     for option in ("move_time", "at_once"):
         if context.get_parameter_source(option) is ParameterSource.COMMANDLINE:
             raise InputError(f"--{option.replace('_', '-')} is for matches without --server")
-    if seed is not None and context.params["fresh_deals"]:
-        raise InputError("on a server, leave out --seed to get fresh deals")
     address = server or os.environ.get("LOST_CITIES_SERVER")
     if not address:
         raise InputError("give --server an address, or set LOST_CITIES_SERVER")

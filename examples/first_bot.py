@@ -1,0 +1,1 @@
+../orchestrator/lost_cities/sdk/template.py
