@@ -18,6 +18,7 @@ extensions = [
 directives = {
     "language_level": 3,
     "auto_pickle": False,
+    "autotestdict": False,
     "boundscheck": False,
     "wraparound": False,
     "cdivision": True,

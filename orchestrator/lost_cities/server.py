@@ -4,8 +4,8 @@ import asyncio
 import gc
 import os
 import signal
-from collections.abc import AsyncIterator, Callable
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from collections.abc import Callable
+from contextlib import AsyncExitStack
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,13 +13,16 @@ import structlog
 
 from lost_cities.matches.identities import new_token
 from lost_cities.matches.venue import Venue
+from lost_cities.rpc import metrics
 from lost_cities.rpc.bots import BotService
 from lost_cities.rpc.door import Service
 from lost_cities.rpc.identities import IdentityService
+from lost_cities.rpc.ladder import LadderService
 from lost_cities.rpc.listener import listening
 from lost_cities.rpc.matches import MatchService
 from lost_cities.rpc.sessions import SessionService
-from lost_cities.settings import Settings
+from lost_cities.rpc.tournaments import TournamentService
+from lost_cities.settings import Settings, split_address
 from lost_cities.store.connection import check_fitness, connect
 from lost_cities.store.own_redis import own_redis
 
@@ -45,16 +48,21 @@ async def serve(settings: Settings, on_ready: Callable[[Serving], None]) -> None
         redis = await stack.enter_async_context(connect(url))
         await check_fitness(redis)
         token, token_file = _operator_token(settings)
-        venue = Venue(redis, token, settings.admits_anonymous, settings.idle_seconds)
+        venue = Venue(redis, token, settings)
         services: list[Service] = [
             SessionService(venue),
             BotService(venue),
             MatchService(venue),
             IdentityService(venue),
+            TournamentService(venue),
+            LadderService(venue),
         ]
-        await stack.enter_async_context(_running(venue))
-        port = await stack.enter_async_context(listening(settings.listen, venue, services))
-        address = f"{settings.listen.rpartition(':')[0]}:{port}"
+        await stack.enter_async_context(venue.running())
+        port = await stack.enter_async_context(listening(settings, venue, services))
+        address = _with_port(settings.listen, port, "https://" if settings.tls_cert else "")
+        if settings.metrics:
+            port = stack.enter_context(metrics.exposed(*split_address(settings.metrics), venue))
+            log.info("serving metrics", address=_with_port(settings.metrics, port))
         # Moves make almost no cycles, so the collector need not keep walking the live games.
         gc.freeze()
         gc.set_threshold(50_000)
@@ -64,17 +72,8 @@ async def serve(settings: Settings, on_ready: Callable[[Serving], None]) -> None
         log.info("stopping")
 
 
-@asynccontextmanager
-async def _running(venue: Venue) -> AsyncIterator[None]:
-    await venue.time.tick()
-    duties = asyncio.create_task(venue.run())
-    try:
-        yield
-    finally:
-        duties.cancel()
-        with suppress(asyncio.CancelledError):
-            await duties
-        await venue.time.leave()
+def _with_port(address: str, port: int, scheme: str = "") -> str:
+    return f"{scheme}{address.rpartition(':')[0]}:{port}"
 
 
 def _operator_token(settings: Settings) -> tuple[str, Path | None]:

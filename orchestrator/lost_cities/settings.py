@@ -1,10 +1,11 @@
 """The server's settings. Each is a LOST_CITIES_* variable, and the common ones are flags too."""
 
 import ipaddress
+import ssl
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, SecretStr, ValidationError
+from pydantic import AfterValidator, Field, FilePath, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from lost_cities_engine import InputError
@@ -50,6 +51,13 @@ class Settings(BaseSettings):
     operator_token: Annotated[SecretStr, AfterValidator(_checked_token)] | None = None
     allow_anonymous: bool | None = None  # by default, only when listening on loopback
     idle_seconds: int = Field(default=3600, ge=1, le=365 * 24 * 3600)
+    retention_days: float | None = Field(default=None, gt=0, allow_inf_nan=False)
+    calls_per_second: int = Field(default=5_000, ge=1)
+    max_sessions: int = Field(default=100_000, ge=1)
+    tls_cert: FilePath | None = None
+    tls_key: FilePath | None = None
+    web_hosts: str = ""
+    metrics: Address | None = None
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 
     @classmethod
@@ -61,6 +69,21 @@ class Settings(BaseSettings):
             problem = error.errors()[0]
             name, cause = str(problem["loc"][0]), problem["msg"].removeprefix("Value error, ")
             raise InputError(f"{name} (LOST_CITIES_{name.upper()}): {cause}") from None
+
+    def tls_pair(self) -> tuple[bytes, bytes] | None:
+        """The key and the certificate chain, checked to belong together."""
+        if self.tls_cert is None and self.tls_key is None:
+            return None
+        if self.tls_cert is None or self.tls_key is None:
+            raise InputError("TLS needs both LOST_CITIES_TLS_CERT and LOST_CITIES_TLS_KEY")
+        try:
+            ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(self.tls_cert, self.tls_key, "")
+        except ssl.SSLError:
+            raise InputError(
+                f"{self.tls_cert} and {self.tls_key} are not a PEM certificate and its own key, "
+                "without a passphrase"
+            ) from None
+        return self.tls_key.read_bytes(), self.tls_cert.read_bytes()
 
     @property
     def admits_anonymous(self) -> bool:

@@ -44,7 +44,7 @@ def test_every_record_replays_to_its_game(rules, seed):
         (lambda r: replace(r, secret="xy"), "hexadecimal"),
         (lambda r: replace(r, order=(*r.order[:-2], r.order[-1], r.order[-2])), "shuffle"),
         (lambda r: replace(r, actions=r.actions[:-1]), "stop before"),
-        (lambda r: replace(r, actions=(16, *r.actions)), "at move 0"),
+        (lambda r: replace(r, actions=(16, *r.actions)), "at move 1"),
         (lambda r: replace(r, result=replace(r.result, scores=(999, 0))), "moves score"),
         (lambda r: replace(r, result=replace(r.result, winner=1 - r.result.winner)), "winner"),
         (lambda r: replace(r, result=replace(r.result, reason=Reason.TIMEOUT)), "forfeit"),

@@ -71,7 +71,7 @@ class Record(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
             for action in self.actions:
                 state.push(action)
         except IllegalActionError as error:
-            raise InputError(f"at move {state.version}, {error}") from None
+            raise InputError(f"at move {state.version + 1}, {error}") from None
         return state
 
     def verify(self) -> None:

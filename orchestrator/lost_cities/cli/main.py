@@ -25,6 +25,9 @@ COMMANDS = {
     "policy": "Manage a server's trained built-in agents.",
     "job": "Submit, watch and cancel training jobs.",
     "worker": "Run training jobs from a server's queue.",
+    "health": "Ask whether a server is serving.",
+    "backup": "Save a snapshot of a server's data.",
+    "restore": "Put a backup into a new data folder.",
 }
 
 

@@ -25,7 +25,7 @@ def command(**flags: object) -> None:
     """Run the referee until it is interrupted.
 
     Port 0 picks a free one. Each option is also a variable, such as LOST_CITIES_DATA_DIR;
-    docs/deploying.md lists the other settings.
+    docs/operations.md lists the other settings.
     """
     settings = Settings.load(**flags)
     configure_logs(settings.log_level)

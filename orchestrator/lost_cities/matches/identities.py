@@ -27,6 +27,11 @@ class Caller(NamedTuple):
     role: Role
     token_hash: str = ""
 
+    @property
+    def account(self) -> str:
+        """What its use is counted against. Anyone can make new guests, so they share one."""
+        return "~" if self.name[0] == "~" else self.name
+
 
 ANONYMOUS = Caller("anonymous", Role.GUEST)
 OPERATOR = Caller("operator", Role.OPERATOR)
@@ -59,7 +64,10 @@ class Identities:
             if not self.allow_anonymous:
                 raise RefusalError(Why.UNAUTHENTICATED, "this server needs a bearer token")
             return ANONYMOUS
-        token_hash, trusted, now = hash_token(token), self._trusted, time.monotonic()
+        return await self.holder(hash_token(token))
+
+    async def holder(self, token_hash: str) -> Caller:
+        trusted, now = self._trusted, time.monotonic()
         if (known := trusted.get(token_hash)) and now < known[1]:
             return known[0]
         if secrets.compare_digest(token_hash, self._operator_hash):

@@ -13,6 +13,10 @@ GAMES_AT_ONCE = 4_096
 MATCH_GAMES = 1_000_000
 CLOCK_SECONDS = 7 * 24 * 3600
 STRIKES = 3
+STREAMS = 32
+BURST_SECONDS = 4  # of the call rate, that a caller may spend at once
+BOT_OPEN_MATCHES = 16
+BOT_MATCH_GAMES = 100_000
 
 
 def check_label(what: str, text: str) -> None:

@@ -78,8 +78,9 @@ class Matches:
         seed: int | None = None,
         request_id: str = "",
     ) -> str:
-        if not 1 <= games <= limits.MATCH_GAMES:
-            raise InputError(f"a match has 1 to {limits.MATCH_GAMES} games")
+        most = limits.MATCH_GAMES if caller.role is Role.OPERATOR else limits.BOT_MATCH_GAMES
+        if not 1 <= games <= most:
+            raise InputError(f"a match has 1 to {most} games")
         players = (await self.player(names[0], rules), await self.player(names[1], rules))
         bots = [seat.name for seat in players if not seat.built_in]
         if caller.role is not Role.OPERATOR and any(name != caller.name for name in bots):
@@ -89,6 +90,11 @@ class Matches:
         if len(bots) == 2 and seed is not None:
             raise InputError("a seed would give away the cards, so it is only for built-ins")
         match_id = dealing.derived_id(caller.name, request_id) if request_id else dealing.new_id()
+        if caller.role is not Role.OPERATOR:
+            own = {m.id for m, _, _ in await self.store.list_open() if m.creator == caller.name}
+            if len(own - {match_id}) >= limits.BOT_OPEN_MATCHES:
+                message = f"you have {limits.BOT_OPEN_MATCHES} matches waiting; cancel one"
+                raise RefusalError(Why.OVER_LIMIT, message)
         await self.open([Match(match_id, players, games, rules, clock, caller.name, seed)])
         return match_id
 

@@ -41,7 +41,8 @@ class Scheduler:
     async def run(self) -> None:
         while True:
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._wake.wait(), _IDLE_SECONDS)
+                async with asyncio.timeout(_IDLE_SECONDS):
+                    await self._wake.wait()
             self._wake.clear()
             started = time.monotonic()
             await self._pass()

@@ -12,6 +12,7 @@ from lost_cities.store import keys
 from lost_cities.store.arena_time import ArenaTime
 from lost_cities.store.games import GameStore
 from lost_cities.store.model import Game, Seat
+from lost_cities.store.sessions import SessionCounts
 from lost_cities_engine import GameState, InputError, Rules
 from lost_cities_engine.game.result import Reason
 
@@ -25,8 +26,10 @@ class Sessions:
         referee: Referee,
         thinker: Thinker,
         built_ins: BuiltIns,
+        counts: SessionCounts,
         arena_time: ArenaTime,
     ) -> None:
+        self._counts = counts
         self._games, self._referee, self._thinker = games, referee, thinker
         self._built_ins, self._time = built_ins, arena_time
 
@@ -51,6 +54,9 @@ class Sessions:
             raise InputError("a seat can be chosen only against an opponent")
         else:
             game = Game(key, session_id, GameState.deal(rules, seed))
+        if not await self._counts.reserve(caller.account, key):
+            message = f"you have {self._counts.most} sessions; end some, or let them expire"
+            raise RefusalError(Why.OVER_LIMIT, message)
 
         def claim(_: int, found: Game | None) -> Game:
             if found and not found.released:
@@ -103,7 +109,9 @@ class Sessions:
                 game = rulings.forfeit(game, seat, Reason.RESIGNED, "resigned")
             return game if game.match_id else replace(game, released=True)
 
-        await self._referee.revise_one(_key(caller, session_id, None), ruling)
+        ended = await self._referee.revise_one(_key(caller, session_id, None), ruling)
+        if ended and ended.seats is None:  # a refereed one stays readable for a while
+            await self._counts.release(caller.account, ended.key)
 
 
 def seated(game: Game | None, caller: Caller, observer: int | None) -> tuple[Game, int | None]:

@@ -1,26 +1,33 @@
 """One server's share of the arena, put together. It holds nothing that a restart would lose."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
 
 import structlog
 from redis.asyncio import Redis
 from redis.exceptions import RedisError
 
 from lost_cities.matches.built_ins import BuiltIns
+from lost_cities.matches.competitions.desk import Desk
+from lost_cities.matches.competitions.office import Office
 from lost_cities.matches.identities import Identities
 from lost_cities.matches.lobby import Lobby
 from lost_cities.matches.matches import Matches
+from lost_cities.matches.quotas import Quotas
 from lost_cities.matches.referee import Referee
 from lost_cities.matches.scheduler import Scheduler
 from lost_cities.matches.sessions import Sessions
 from lost_cities.matches.thinker import Thinker
+from lost_cities.settings import Settings
 from lost_cities.store.arena_time import ArenaTime
 from lost_cities.store.games import GameStore
 from lost_cities.store.identities import IdentityStore
 from lost_cities.store.matches import MatchStore
 from lost_cities.store.model import Game
 from lost_cities.store.presence import PresenceStore
+from lost_cities.store.retention import delete_old_records
+from lost_cities.store.sessions import SessionCounts
 
 log = structlog.get_logger()
 
@@ -28,24 +35,27 @@ Duty = Callable[[], Awaitable[None]]  # a loop that runs for as long as the serv
 
 
 class Venue:
-    def __init__(
-        self, redis: Redis, operator_token: str, allow_anonymous: bool, idle_seconds: int
-    ) -> None:
+    def __init__(self, redis: Redis, operator_token: str, settings: Settings) -> None:
         self.redis = redis
         self.time = time = ArenaTime(redis)
-        self.games = games = GameStore(redis, time, idle_seconds)
+        self.games = games = GameStore(redis, time, settings.idle_seconds)
         self.presence = presence = PresenceStore(redis)
         self.built_ins = built_ins = BuiltIns(redis)
         identity_store, match_store = IdentityStore(redis), MatchStore(redis)
-        self.identities = Identities(identity_store, built_ins, operator_token, allow_anonymous)
+        self.identities = Identities(
+            identity_store, built_ins, operator_token, settings.admits_anonymous
+        )
+        self.quotas = Quotas(settings.calls_per_second)
         referee = Referee(games, time)
         thinker = Thinker(games, referee, built_ins, time)
         self.scheduler = scheduler = Scheduler(games, match_store, presence, time)
-        self.sessions = Sessions(games, referee, thinker, built_ins, time)
+        counts = SessionCounts(redis, settings.max_sessions, settings.idle_seconds)
+        self.sessions = Sessions(games, referee, thinker, built_ins, counts, time)
         self.lobby = lobby = Lobby(redis, games, presence, self.identities, referee, thinker, time)
         self.matches = Matches(
             match_store, games, identity_store, presence, built_ins, scheduler, time
         )
+        self.office = Office(Desk(redis, games, self.matches, presence, built_ins, time))
         lobby.on_arrival.append(scheduler.wake)
         games.watchers.append(_log_forfeits)
         self.duties: list[Duty] = [
@@ -56,12 +66,24 @@ class Venue:
             scheduler.run,
             lobby.keep_leases,
             lobby.follow_other_servers,
+            *self.office.duties,
         ]
+        if days := settings.retention_days:
+            self.duties.append(lambda: delete_old_records(redis, games, days))
 
-    async def run(self) -> None:
-        async with asyncio.TaskGroup() as group:
-            for duty in self.duties:
-                group.create_task(_keep_up(duty))
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        await self.time.tick()
+        tasks = {asyncio.create_task(_keep_up(duty)) for duty in self.duties}
+        try:
+            yield
+        finally:
+            # Again and again, since Python 3.11's wait_for can swallow a cancellation.
+            while tasks:
+                for task in tasks:
+                    task.cancel()
+                _, tasks = await asyncio.wait(tasks, timeout=0.5)
+            await self.time.leave()
 
 
 async def _keep_up(duty: Duty) -> None:
@@ -78,5 +100,5 @@ async def _keep_up(duty: Duty) -> None:
 
 def _log_forfeits(games: list[Game]) -> None:
     for game in games:
-        if game.filed and game.match_id and game.result and game.result.forfeited:
+        if game.result and game.result.forfeited and game.match_id:
             log.info("forfeit", game=game.id, reason=game.result.reason, detail=game.result.detail)

@@ -21,6 +21,7 @@ from lost_cities_engine import InputError
 
 _WAIT_SECONDS = 20
 _HELLO_SECONDS = 30
+_MOVES_A_CALL = 32  # streamed moves that cost the server about as much as one call
 _UPDATE_BYTES = 2**20  # where an Update is split, well under the 4 MiB that clients accept
 
 
@@ -28,7 +29,7 @@ class BotService:
     descriptor = pb.DESCRIPTOR.services_by_name["Bots"]
 
     def __init__(self, venue: Venue) -> None:
-        self._lobby, self._time = venue.lobby, venue.time
+        self._lobby, self._time, self._quotas = venue.lobby, venue.time, venue.quotas
 
     @allow(Role.BOT)
     async def Play(
@@ -42,7 +43,7 @@ class BotService:
             raise InputError("the stream must open with a hello")
         encoder, packed = Encoder(), first.hello.packed_views
         async with self._connect(caller, first.hello) as mailbox:
-            inbox = _Inbox(first, messages, mailbox, self._time)
+            inbox = _Inbox(first, self._paced(messages, caller), mailbox, self._time)
             try:
                 greeted = False
                 while not inbox.exhausted:
@@ -75,6 +76,13 @@ class BotService:
         declared = Declaration(hello.max_games or 1, hello.version, hello.instance)
         cursor = hello.results_cursor if hello.HasField("results_cursor") else None
         return self._lobby.connect(caller, declared, cursor)
+
+    async def _paced(
+        self, messages: AsyncIterator[pb.BotMessage], caller: Caller
+    ) -> AsyncIterator[pb.BotMessage]:
+        async for message in messages:
+            yield message
+            await self._quotas.pace(caller, 1 + len(message.moves) // _MOVES_A_CALL)
 
     async def _rule(self, caller: Caller, inbox: "_Inbox", encoder: Encoder) -> None:
         moves, arrivals = inbox.take()

@@ -1,5 +1,6 @@
 """What every call passes through: parsing, who is calling, and errors as status codes."""
 
+import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import aclosing
 from typing import Any, NoReturn, Protocol, TypeVar
@@ -12,8 +13,10 @@ from google.protobuf.message import DecodeError, Message
 from grpc import StatusCode
 from redis.exceptions import OutOfMemoryError, RedisError
 
-from lost_cities.matches.identities import Caller, Identities, Role
+from lost_cities.matches.identities import Caller, Role
 from lost_cities.matches.refusal import RefusalError, Why
+from lost_cities.matches.venue import Venue
+from lost_cities.rpc import metrics
 from lost_cities_engine import InputError
 
 log = structlog.get_logger()
@@ -56,17 +59,19 @@ def allow(*roles: Role) -> Callable[[_Method], _Method]:
 ANYONE = tuple(Role)
 
 
-def handlers(service: Service, identities: Identities) -> grpc.GenericRpcHandler:
+def handlers(service: Service, venue: Venue) -> grpc.GenericRpcHandler:
     doors = {
-        method.name: _Door(method, getattr(service, method.name), identities).handler()
+        method.name: _Door(method, getattr(service, method.name), venue).handler()
         for method in service.descriptor.methods
     }
     return grpc.method_handlers_generic_handler(service.descriptor.full_name, doors)
 
 
 class _Door:
-    def __init__(self, method: MethodDescriptor, call: Any, identities: Identities) -> None:
-        self._method, self._call, self._identities = method, call, identities
+    def __init__(self, method: MethodDescriptor, call: Any, venue: Venue) -> None:
+        self._method, self._call = method, call
+        self._identities, self._quotas = venue.identities, venue.quotas
+        self._timer = metrics.CALL_SECONDS.labels(method.name)
         self._roles: tuple[Role, ...] = call.roles
         self._parse = message_factory.GetMessageClass(method.input_type).FromString
 
@@ -80,21 +85,24 @@ class _Door:
 
     async def _unary(self, request: bytes, context: _Context) -> bytes:
         try:
-            caller = await self._admit(context)
-            return _as_bytes(await self._call(self._parse(request), caller))
+            started, caller = time.monotonic(), await self._admit(context)
+            reply = _as_bytes(await self._call(self._parse(request), caller))
         except Exception as error:
-            await _abort(context, self._as_refusal(error))
+            await self._abort(context, error)
+        self._timer.observe(time.monotonic() - started)
+        return reply
 
     async def _stream(self, request: bytes | AsyncIterator[bytes], context: _Context) -> None:
         try:
             caller = await self._admit(context)
             parsed = self._parse(request) if isinstance(request, bytes) else self._each(request)
-            async with aclosing(self._call(parsed, caller)) as replies:
-                async for reply in replies:
-                    if not await _sent(context.write(_as_bytes(reply))):
-                        break
+            with self._quotas.stream(caller):
+                async with aclosing(self._call(parsed, caller)) as replies:
+                    async for reply in replies:
+                        if not await _sent(context.write(_as_bytes(reply))):
+                            break
         except Exception as error:
-            await _abort(context, self._as_refusal(error))
+            await self._abort(context, error)
 
     async def _each(self, requests: AsyncIterator[bytes]) -> AsyncIterator[Message]:
         async for request in requests:
@@ -112,7 +120,17 @@ class _Door:
             why = Why.UNAUTHENTICATED if caller.role is Role.GUEST else Why.FORBIDDEN
             needed = " or ".join(_ROLE_NAMES[role] for role in self._roles)
             raise RefusalError(why, f"{self._method.name} needs {needed}")
+        self._quotas.spend(caller)
         return caller
+
+    async def _abort(self, context: _Context, error: Exception) -> NoReturn:
+        refusal = self._as_refusal(error)
+        metrics.REFUSALS.labels(self._method.name, refusal.why.name if refusal else "FAULT").inc()
+        if refusal is None:
+            await context.abort(StatusCode.INTERNAL, "internal error; see the server's log")
+        status = _STATUS.get(refusal.why, StatusCode.FAILED_PRECONDITION)
+        trailer = (("lost-cities-refusal", f"REFUSAL_REASON_{refusal.why.name}"),)
+        await context.abort(status, str(refusal)[:_DETAILS_LENGTH], trailer)
 
     def _as_refusal(self, error: Exception) -> RefusalError | None:
         """None for a fault of ours, whose text is for the log alone."""
@@ -141,11 +159,3 @@ async def _sent(write: Awaitable[None]) -> bool:
 
 def _as_bytes(reply: bytes | Message) -> bytes:
     return reply if isinstance(reply, bytes) else reply.SerializeToString()
-
-
-async def _abort(context: _Context, refusal: RefusalError | None) -> NoReturn:
-    if refusal is None:
-        await context.abort(StatusCode.INTERNAL, "internal error; the server's log has the cause")
-    status = _STATUS.get(refusal.why, StatusCode.FAILED_PRECONDITION)
-    trailer = (("lost-cities-refusal", f"REFUSAL_REASON_{refusal.why.name}"),)
-    await context.abort(status, str(refusal)[:_DETAILS_LENGTH], trailer)

@@ -11,6 +11,7 @@ from grpc_reflection.v1alpha import reflection
 from lost_cities.matches import limits
 from lost_cities.matches.venue import Venue
 from lost_cities.rpc.door import Service, handlers
+from lost_cities.settings import Settings
 from lost_cities_engine import InputError
 
 _GRACE_SECONDS = 5
@@ -27,18 +28,24 @@ _OPTIONS = {
 
 
 @asynccontextmanager
-async def listening(address: str, venue: Venue, services: Sequence[Service]) -> AsyncIterator[int]:
+async def listening(
+    settings: Settings, venue: Venue, services: Sequence[Service]
+) -> AsyncIterator[int]:
     """Serve until the block ends, and yield the port."""
     server = grpc.aio.server(options=list(_OPTIONS.items()))
-    server.add_generic_rpc_handlers([handlers(service, venue.identities) for service in services])
+    server.add_generic_rpc_handlers([handlers(service, venue) for service in services])
     names = [service.descriptor.full_name for service in services]
     reporter = health.aio.HealthServicer()
     health_pb2_grpc.add_HealthServicer_to_server(reporter, server)
     reflection.enable_server_reflection(
         [*names, health.SERVICE_NAME, reflection.SERVICE_NAME], server
     )
+    address, tls = settings.listen, settings.tls_pair()
     try:
-        port = server.add_insecure_port(address)
+        if tls:
+            port = server.add_secure_port(address, grpc.ssl_server_credentials([tls]))
+        else:
+            port = server.add_insecure_port(address)
     except RuntimeError:
         raise InputError(f"cannot listen on {address}; is the port in use?") from None
 

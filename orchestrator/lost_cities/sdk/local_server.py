@@ -41,7 +41,7 @@ class LocalServer:
         """Returns once it is serving. After `stop` or `kill`, it comes back on the same ports."""
         self.folder.mkdir(parents=True, exist_ok=True)
         settings = {
-            "listen": self.address,
+            "listen": self.address.removeprefix("https://"),
             "web": self.web_address,
             "data_dir": self.folder,
             "operator_token": self.operator_token,

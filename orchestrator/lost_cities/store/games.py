@@ -52,7 +52,7 @@ class GameStore:
         for game in games:
             extra = b""
             if game.result is not None and not game.filed:
-                game.filed = True
+                game.filed = game.revision + 1
                 extra = msgspec.json.encode(([], bookkeeping.on_end(game, self._time.now)))
             parts += self._write(game, extra)
         return await self.committer.submit(games, b"".join(parts))
@@ -61,7 +61,7 @@ class GameStore:
         """Add match games, each only if it is its match's next and its bots have room."""
         parts: list[bytes] = []
         for game, match, index in dealt:
-            game.filed = game.result is not None
+            game.filed = int(game.result is not None)
             extra = msgspec.json.encode(bookkeeping.on_start(game, match, index, places))
             parts += self._write(game, extra)
         return await self.committer.submit([game for game, _, _ in dealt], b"".join(parts))

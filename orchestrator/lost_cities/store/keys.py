@@ -13,6 +13,7 @@ OPEN_MATCHES = "lc:matches:open"  # sorted set: match with games to start -> whe
 STARTED = "lc:matches:started"  # hash: match -> count
 FINISHED = "lc:matches:finished"  # hash: match -> count
 OUTCOMES = "lc:outcomes"  # stream: every listed game, as it ends
+RETENTION_CURSOR = "lc:outcomes:deleted"  # the last outcome whose record was deleted
 REPLICA_CHANNEL = "lc:replica:"  # + a server's id
 
 # Games between two built-ins share one pool of places, as if they were this bot's.
@@ -25,6 +26,11 @@ def game(game_id: str) -> bytes:
 
 def session(owner: str, session_id: str) -> bytes:
     return f"lc:session:{owner}\n{session_id}".encode()
+
+
+def sessions(account: str) -> str:
+    """A sorted set of the keys of an account's sessions."""
+    return f"lc:sessions:{account}"
 
 
 def live_games(name: str) -> str:

@@ -64,12 +64,16 @@ class Game(msgspec.Struct, array_like=True, gc=False):
     last_illegal: tuple[int, int] | None = None  # state version and move id
     notes: dict[int, str] | None = None
     result: Result | None = None
-    filed: bool = False  # its result has been counted
+    filed: int = 0  # the revision at which its result was counted
     released: bool = False  # its session id may be used again
 
     @property
     def over(self) -> bool:
         return self.result is not None or self.state.terminal
+
+    @property
+    def just_ended(self) -> bool:
+        return self.filed == self.revision
 
     @property
     def mover(self) -> Seat | None:

@@ -48,15 +48,17 @@ def own_redis_url(data_dir: Path) -> str:
     return f"unix://{_private_folder(data_dir)}/redis.sock"
 
 
+def redis_program(kind: str) -> str:
+    if program := shutil.which(f"redis-{kind}") or shutil.which(f"valkey-{kind}"):
+        return program
+    install = "brew install redis" if sys.platform == "darwin" else "apt install redis-server"
+    raise InputError(f"no redis-{kind} or valkey-{kind} on PATH; run `{install}`")
+
+
 @asynccontextmanager
 async def own_redis(data_dir: Path) -> AsyncIterator[str]:
     """Run Redis on an existing folder, start it again if it dies, and yield its URL."""
-    program = shutil.which("redis-server") or shutil.which("valkey-server")
-    if program is None:
-        install = "brew install redis" if sys.platform == "darwin" else "apt install redis-server"
-        raise InputError(
-            f"no redis-server or valkey-server on PATH; run `{install}`, or pass --redis-url"
-        )
+    program = redis_program("server")
     with (data_dir / "redis.lock").open("w") as lock:
         await _lock_folder(lock, data_dir)
         child = _Child(program, data_dir, lock)
