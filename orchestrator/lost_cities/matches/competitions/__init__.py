@@ -1,0 +1,1 @@
+"""Tournaments and the ladder: matches that count towards a table."""
