@@ -47,7 +47,8 @@ def fit_ratings(players: int, results: ArrayLike) -> Fit:
         return sparse.csc_array(information + precision * sparse.eye_array(players - 1))
 
     start = np.zeros(players - 1)
-    best = optimize.minimize(loss, start, jac=True, hess=curvature, method="trust-ncg").x
+    # SciPy takes a sparse Hessian, though its stubs do not.
+    best = optimize.minimize(loss, start, (), "trust-ncg", True, curvature).x  # type: ignore[call-overload]
     errors = np.sqrt(_inverse_diagonal(curvature(best)))
     return Fit(_ELO * np.append(0, best), _ELO * np.append(0, errors))
 

@@ -35,7 +35,8 @@ class Books:
                     result = await change(writes)
                     try:
                         if len(writes):
-                            await writes.incr(_REVISION).execute()
+                            writes.incr(_REVISION)
+                            await writes.execute()
                     except WatchError:
                         continue
                     return result

@@ -78,7 +78,9 @@ class TournamentStore:
         """Those that exist."""
         async with self._redis.pipeline() as pipe:
             for id in ids:
-                pipe.get(_TERMS + id).llen(_GAMES + id).get(_ADJUSTED + id)
+                pipe.get(_TERMS + id)
+                pipe.llen(_GAMES + id)
+                pipe.get(_ADJUSTED + id)
             replies = iter(await pipe.execute())
         return [
             Entry(_decode(terms), ended, int(adjusted or 0))
@@ -151,7 +153,7 @@ class TournamentStore:
         id = entry.tournament.id
         writes.set(_ADJUSTED + id, adjusted)
         if luck:
-            writes.hset(_LUCK + id, mapping={game: value for game, value in luck.items()})  # noqa: C416
+            writes.hset(_LUCK + id, mapping={game: repr(luck[game]) for game in luck})
         if adjusted == entry.ended:
             writes.srem(_UNADJUSTED, id)
 
