@@ -16,7 +16,7 @@ from pathlib import Path
 import uvloop
 
 from benchmarks.figure import Figure
-from benchmarks.support.load import cpu_spent, streamed_games, unary_games
+from benchmarks.support.load import connected_pairs, cpu_spent, streamed_games, unary_games
 from lost_cities.sdk.local_server import LocalServer
 from lost_cities.sdk.python_bot import PythonPlayer
 from lost_cities.sdk.runner import Runner
@@ -38,19 +38,11 @@ async def baselines(server: LocalServer) -> tuple[float, float]:
     return echo, textbook
 
 
-async def two_bots(server: LocalServer, games: int) -> list[Client]:
-    """The seats of a new match."""
-    names = [unique("bot"), unique("bot")]
-    bots = [Client(server.address, server.issue(name)) for name in names]
-    await Client(server.address, server.operator_token).match(*names, games, move_seconds=600)
-    return bots
-
-
 async def streamed(server: LocalServer, games: int, batch: int, whole_turns: bool) -> int:
-    seats = [
-        streamed_games(bot, games, batch, whole_turns) for bot in await two_bots(server, games)
-    ]
-    return sum(await asyncio.gather(*seats))
+    streams = await connected_pairs(server, 1, 3 * batch, games)
+    return sum(
+        await asyncio.gather(*(streamed_games(s, games, batch, whole_turns) for s in streams))
+    )
 
 
 async def bytes_a_live_game(server: LocalServer, games: int = 4000) -> float:
@@ -61,7 +53,7 @@ async def bytes_a_live_game(server: LocalServer, games: int = 4000) -> float:
         return memory["used_memory"] - memory["mem_clients_normal"] - memory["mem_aof_buffer"]
 
     before = held()
-    streams = [await bot.stream(max_games=games) for bot in await two_bots(server, games)]
+    streams = await connected_pairs(server, 1, games, games)
     for _ in range(11):  # to the middle of the game
         for stream in streams * 2:
             turns = [await stream.turn() for _ in range(games // 2)]

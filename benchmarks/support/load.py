@@ -1,14 +1,19 @@
 """Clients that keep a server busy while costing little themselves."""
 
 import asyncio
+import random
+import time
 import uuid
 from collections.abc import Awaitable
 
 import psutil
 
+from lost_cities.sdk.local_server import LocalServer
 from lost_cities.v1 import lost_cities_pb2 as pb
 from lost_cities.v1 import play_pb2
-from tests.support.servers import Client, plain_move
+from lost_cities.v1.identities_pb2 import IdentityRef
+from lost_cities.v1.identities_pb2_grpc import IdentitiesStub
+from tests.support.servers import Client, Stream, plain_move, unique
 
 ACTIONS_A_GAME = 88  # when every turn draws from the deck
 _CALLERS = 16
@@ -45,9 +50,44 @@ async def unary_games(client: Client, games_each: int, echo: bool = False) -> in
     return _CALLERS * games_each * ACTIONS_A_GAME
 
 
-async def streamed_games(client: Client, games: int, batch: int, whole_turns: bool) -> int:
+async def connected_pairs(
+    server: LocalServer, pairs: int, at_once: int, games: int
+) -> list[Stream]:
+    """New bots, each on a connection of its own, in matches of two."""
+    operator, streams = Client(server.address, server.operator_token), []
+    for _ in range(pairs):
+        names = [unique("bot"), unique("bot")]
+        for name in names:
+            issued = await operator.stub(IdentitiesStub).IssueToken(IdentityRef(name=name))
+            streams.append(await Client(server.address, issued.token).stream(max_games=at_once))
+        await operator.match(*names, games, move_seconds=600)
+    return streams
+
+
+async def paced_play(
+    stream: Stream, until: float, turns_a_second: float | None, waits: list[float]
+) -> None:
+    """Answer whatever is waiting, at that mean rate or flat out, and note each move's latency."""
+    next_send = time.perf_counter() + random.random() / 10
+    while (now := time.perf_counter()) < until:
+        if turns_a_second:
+            await asyncio.sleep(next_send - now)
+        while not stream.turns:
+            await stream.read()
+        turns, stream.turns = stream.turns, []
+        sent = time.perf_counter()
+        await stream.send(*map(plain_move, turns))
+        while len(stream.receipts) < len(turns):
+            await stream.read()
+        assert not any(receipt.refusal for receipt in stream.receipts)
+        waits += [time.perf_counter() - sent] * len(turns)
+        stream.receipts.clear()
+        stream.results.clear()
+        next_send += len(turns) / (turns_a_second or 1)
+
+
+async def streamed_games(stream: Stream, games: int, batch: int, whole_turns: bool) -> int:
     """Play one seat of that many games, with one message of up to `batch` moves in flight."""
-    stream = await client.stream(max_games=3 * batch)
     unanswered = 0
     while len(stream.results) < games:
         nearly_done = games - len(stream.results) < 3 * batch

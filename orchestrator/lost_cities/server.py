@@ -17,20 +17,25 @@ from lost_cities.rpc import metrics
 from lost_cities.rpc.bots import BotService
 from lost_cities.rpc.door import Service
 from lost_cities.rpc.identities import IdentityService
+from lost_cities.rpc.jobs import JobService
 from lost_cities.rpc.ladder import LadderService
 from lost_cities.rpc.listener import listening
 from lost_cities.rpc.matches import MatchService
+from lost_cities.rpc.policies import PolicyService
 from lost_cities.rpc.sessions import SessionService
 from lost_cities.rpc.tournaments import TournamentService
 from lost_cities.settings import Settings, split_address
 from lost_cities.store.connection import check_fitness, connect
 from lost_cities.store.own_redis import own_redis
+from lost_cities.web import listener as web
+from lost_cities_engine import InputError
 
 log = structlog.get_logger()
 
 
 class Serving(NamedTuple):
     address: str
+    page: str
     token_file: Path | None  # where the operator's token is, unless it was a setting
 
 
@@ -56,20 +61,35 @@ async def serve(settings: Settings, on_ready: Callable[[Serving], None]) -> None
             IdentityService(venue),
             TournamentService(venue),
             LadderService(venue),
+            PolicyService(venue),
+            JobService(venue),
         ]
         await stack.enter_async_context(venue.running())
         port = await stack.enter_async_context(listening(settings, venue, services))
         address = _with_port(settings.listen, port, "https://" if settings.tls_cert else "")
+        port = await _open_web_page(stack, settings, venue)
+        page = _with_port(settings.web, port, "https://" if settings.tls_cert else "http://")
         if settings.metrics:
             port = stack.enter_context(metrics.exposed(*split_address(settings.metrics), venue))
             log.info("serving metrics", address=_with_port(settings.metrics, port))
         # Moves make almost no cycles, so the collector need not keep walking the live games.
         gc.freeze()
         gc.set_threshold(50_000)
-        log.info("serving", listen=address, anonymous=settings.admits_anonymous)
-        on_ready(Serving(address, token_file))
+        log.info("serving", listen=address, web=page, anonymous=settings.admits_anonymous)
+        on_ready(Serving(address, page, token_file))
         await stop.wait()
         log.info("stopping")
+
+
+async def _open_web_page(stack: AsyncExitStack, settings: Settings, venue: Venue) -> int:
+    try:
+        return await stack.enter_async_context(web.listening(settings, venue))
+    except InputError:
+        if "web" in settings.model_fields_set:
+            raise
+    # Nobody asked for the usual port, so its being taken is no reason not to referee.
+    anywhere = settings.model_copy(update={"web": _with_port(settings.web, 0)})
+    return await stack.enter_async_context(web.listening(anywhere, venue))
 
 
 def _with_port(address: str, port: int, scheme: str = "") -> str:

@@ -97,10 +97,11 @@ def test_long_notes_are_cut_and_never_cost_the_move():
     players = (Seat("ann"), Seat("bob"))
     game = dealing.match_game(Match("m", players, 1, Rules(), Clock(), "operator"), 0, players, 0)
     attempt = play_pb2.Move(note="n" * 3 * limits.NOTE_LENGTH)
+    kept = [], []
     while not game.over:
-        state = game.state
+        state, game.new_note = game.state, None
         actions = (16 if state.version % 2 else 1,)
         game = rulings.move(game, state.current_player, state.version, actions, 0, 0, attempt)
-    for name in ("ann", "bob"):
-        lengths = [len(note) for note in game.record(name).notes.values()]
+        kept[state.current_player].append(len(game.new_note[1]) if game.new_note else 0)
+    for lengths in kept:
         assert (max(lengths), sum(lengths)) == (limits.NOTE_LENGTH, limits.NOTES_PER_SEAT_LENGTH)

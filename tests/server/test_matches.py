@@ -262,3 +262,10 @@ async def test_unfair_or_senseless_matches_are_refused(pair, server, dial):
     ]:
         with refused("INVALID_ARGUMENT", match=cause):
             await pair.operator.match(*args, **clock)
+
+
+async def test_one_process_connecting_twice_is_told_to_try_again(pair):
+    first = await pair.clients[0].stream(instance="same")
+    await pair.clients[0].stream(instance="same")
+    with refused("UNAVAILABLE"):
+        await first.read()

@@ -13,7 +13,8 @@ from lost_cities.sdk.connection import connect
 def command(server: str, token: str | None) -> None:
     """Exit with 0 if the server is up and can write to Redis."""
     with connect(server, token) as channel:
-        status = HealthStub(channel).Check(HealthCheckRequest(), timeout=5).status
+        check = HealthStub(channel).Check  # type: ignore[attr-defined]
+        status = check(HealthCheckRequest(), timeout=5).status
     if status != HealthCheckResponse.SERVING:
         raise click.ClickException(f"the server at {server} is stopping, or cannot write to Redis")
     click.echo("serving")

@@ -36,7 +36,7 @@ def command(**flags: object) -> None:
 
 
 def _announce(serving: Serving) -> None:
-    lines = [f"Serving gRPC on {serving.address}"]
+    lines = [f"Serving gRPC on {serving.address} and the web page on {serving.page}"]
     if serving.token_file:
         path = shlex.quote(str(serving.token_file))
         lines.append(f"To act as the operator: export LOST_CITIES_TOKEN=$(cat {path})")

@@ -67,7 +67,11 @@ class Lobby:
         if self._closing:
             raise _shutting_down()
         if earlier := self.mailboxes.get(name):
-            earlier.close(_replaced(name))
+            # One process's hellos can arrive in either order, so it must be free to try again.
+            same = declared.instance and earlier.declared.instance == declared.instance
+            earlier.close(
+                RefusalError(Why.UNAVAILABLE, "connect again") if same else _replaced(name)
+            )
         mailbox = Mailbox(caller, declared, self._games, self._thinker, cursor)
         self.mailboxes[name] = mailbox
         for notify in self.on_arrival:
@@ -122,7 +126,7 @@ class Lobby:
                 present[name].close(RefusalError(Why.UNAUTHENTICATED, "the token was revoked"))
 
     async def follow_other_servers(self) -> None:
-        async with aclosing(news.listen(self._redis, self._time.replica)) as batches:
+        async with aclosing(news.listen(self._redis, self._time)) as batches:
             async for changes in batches:
                 if changes is None:
                     self._refresh()

@@ -132,15 +132,14 @@ class Matches:
         game = await self.game(caller, game_id)
         if game.result is None:
             raise RefusalError(Why.WRONG_STATE, "a record is published when its game is over")
-        return game.record(caller.name)
+        return (await self._games.records([game], caller.name))[0]
 
     async def match_records(self, caller: Caller, match_id: str) -> AsyncIterator[Record]:
         started = (await self.status(match_id)).progress.started
         for start in range(0, started, _PAGE):
             ids = [f"{match_id}-{index}" for index in range(start, min(start + _PAGE, started))]
-            for game in await self._games.load_ids(ids):
-                if game.result is not None:
-                    yield game.record(caller.name)
+            for record in await self._games.records(await self._games.load_ids(ids), caller.name):
+                yield record
 
     async def player_records(self, caller: Caller, name: str) -> AsyncIterator[Record]:
         limits.check_label("a name", name)
@@ -148,8 +147,9 @@ class Matches:
         if not count:
             await self.player(name, Rules())
         for start in range(0, count, _PAGE):
-            for game in await self._games.load_ids(await self._games.played(name, start, _PAGE)):
-                yield game.record(caller.name)
+            ids = await self._games.played(name, start, _PAGE)
+            for record in await self._games.records(await self._games.load_ids(ids), caller.name):
+                yield record
 
     async def _get(self, match_id: str) -> Match:
         match = await self.store.get(match_id) if dealing.is_server_id(match_id) else None

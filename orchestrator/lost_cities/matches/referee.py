@@ -29,8 +29,11 @@ class Referee:
             writes: list[Game] = []
             written: list[int] = []
             again: list[int] = []
-            changing: set[bytes] = set()  # a later move in the batch may build on an earlier one
+            changing: set[bytes] = set()
             for position, game in zip(positions, games, strict=True):
+                if keys[position] in changing:  # it must see what the earlier ruling did
+                    again.append(position)
+                    continue
                 try:
                     verdicts[position] = changed = ruling(position, game)
                 except RefusalError as refusal:
@@ -39,14 +42,16 @@ class Referee:
                     writes.append(changed)
                     written.append(position)
                     changing.add(changed.key)
-                elif not fresh or keys[position] in changing:
+                elif not fresh:
                     again.append(position)
             if writes and b"0" in (stored := await self._games.save(writes)):
                 again += [at for at, flag in zip(written, stored, strict=True) if not flag & 1]
             if not again:
                 return verdicts
             positions = sorted(again)
-            games, fresh = await self._games.load([keys[at] for at in positions]), True
+            wanted = list({keys[at] for at in positions})
+            loaded = dict(zip(wanted, await self._games.load(wanted), strict=True))
+            games, fresh = [loaded[keys[at]] for at in positions], True
 
     async def revise_one(self, key: bytes, ruling: Ruling) -> Game | None:
         (verdict,) = await self.revise((key,), ruling)

@@ -12,7 +12,7 @@ from lost_cities_engine import GameState, IllegalActionError
 from lost_cities_engine.game.result import Reason, Result
 
 # A built-in that has not moved by then has lost its server, and another takes over.
-_RESCUE_MS = 2_000
+RESCUE_MS = 2_000
 
 
 class Attempt(Protocol):
@@ -47,7 +47,7 @@ def move(
     moved = replace(game)
     moved.state = state
     if attempt is not None and attempt.note:
-        moved.notes = _with_note(game, attempt.note)
+        _add_note(moved, version, attempt.note)
     if state.terminal:
         if game.seats is not None:
             moved.result = Result.completed(state)
@@ -71,7 +71,7 @@ def start_clock(game: Game, now: int) -> None:
     assert game.seats is not None
     game.waiting_since = now
     built_in = game.seats[game.state.current_player].built_in
-    game.due = now + (_RESCUE_MS if built_in else TOLERANCE_MS + game.time_left)
+    game.due = now + (RESCUE_MS if built_in else TOLERANCE_MS + game.time_left)
 
 
 def time_left(game: Game, now: int) -> int:
@@ -100,7 +100,7 @@ def forfeit(game: Game, seat: int, reason: Reason, cause: str, note: str = "") -
     detail = f"at move {game.state.version + 1}, {game.seats[seat].name} {cause}"
     lost.result = Result.forfeit(game.state, seat, reason, detail)
     if note and seat == game.state.current_player:
-        lost.notes = _with_note(game, note)
+        _add_note(lost, game.state.version, note)
     return lost
 
 
@@ -150,9 +150,9 @@ def _illegal(game: Game, seat: int, message: str, move_id: int) -> RefusalError:
     return RefusalError(Why.ILLEGAL_ACTION, message, struck)
 
 
-def _with_note(game: Game, note: str) -> dict[int, str]:
-    """A long note is cut short, since refusing it would cost the move. Each seat has a share."""
-    notes, version = game.notes or {}, game.state.version
-    used = sum(len(text) for at, text in notes.items() if at // 2 % 2 == version // 2 % 2)
-    room = min(limits.NOTE_LENGTH, limits.NOTES_PER_SEAT_LENGTH - used)
-    return notes | {version: note[:room]} if room > 0 else notes
+def _add_note(game: Game, version: int, note: str) -> None:
+    """A long note is cut short, since refusing it would cost the move."""
+    seat, used = version // 2 % 2, list(game.note_lengths)
+    if note := note[: min(limits.NOTE_LENGTH, limits.NOTES_PER_SEAT_LENGTH - used[seat])]:
+        used[seat] += len(note)
+        game.new_note, game.note_lengths = (version, note), (used[0], used[1])

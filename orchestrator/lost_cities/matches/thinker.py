@@ -19,6 +19,7 @@ from lost_cities_engine.agents.turns import whole_turns
 log = structlog.get_logger()
 
 _BATCH_GAMES = 1024
+_RESCUES_AT_ONCE = 4096
 _POLL_SECONDS = 0.5
 
 
@@ -76,6 +77,15 @@ class Thinker:
                     game = self._waiting.pop(key)
                     by_agent[game.mover].append(game)
                 await self._store(await self._think(by_agent, thread))
+
+    async def take_over(self) -> None:
+        """While a dead server keeps the clocks stopped, its built-ins' turns never fall due."""
+        while True:
+            before = self._time.now
+            await asyncio.sleep(_POLL_SECONDS)
+            if self._time.now == before:
+                owed = await self._games.due(before + rulings.RESCUE_MS, _RESCUES_AT_ONCE)
+                self.consider([game for game in await self._games.load(owed) if game])
 
     async def _next_answer(self, key: bytes) -> Game | None:
         answer: asyncio.Future[Game] = asyncio.get_running_loop().create_future()

@@ -12,6 +12,7 @@ from lost_cities.matches.built_ins import BuiltIns
 from lost_cities.matches.competitions.desk import Desk
 from lost_cities.matches.competitions.office import Office
 from lost_cities.matches.identities import Identities
+from lost_cities.matches.jobs import Jobs
 from lost_cities.matches.lobby import Lobby
 from lost_cities.matches.matches import Matches
 from lost_cities.matches.quotas import Quotas
@@ -23,6 +24,7 @@ from lost_cities.settings import Settings
 from lost_cities.store.arena_time import ArenaTime
 from lost_cities.store.games import GameStore
 from lost_cities.store.identities import IdentityStore
+from lost_cities.store.jobs import JobStore
 from lost_cities.store.matches import MatchStore
 from lost_cities.store.model import Game
 from lost_cities.store.presence import PresenceStore
@@ -41,6 +43,7 @@ class Venue:
         self.games = games = GameStore(redis, time, settings.idle_seconds)
         self.presence = presence = PresenceStore(redis)
         self.built_ins = built_ins = BuiltIns(redis)
+        self.jobs = Jobs(JobStore(redis), built_ins.policies)
         identity_store, match_store = IdentityStore(redis), MatchStore(redis)
         self.identities = Identities(
             identity_store, built_ins, operator_token, settings.admits_anonymous
@@ -63,6 +66,7 @@ class Venue:
             games.committer.run,
             referee.keep_clocks,
             thinker.run,
+            thinker.take_over,
             scheduler.run,
             lobby.keep_leases,
             lobby.follow_other_servers,

@@ -70,7 +70,7 @@ def handlers(service: Service, venue: Venue) -> grpc.GenericRpcHandler:
 class _Door:
     def __init__(self, method: MethodDescriptor, call: Any, venue: Venue) -> None:
         self._method, self._call = method, call
-        self._identities, self._quotas = venue.identities, venue.quotas
+        self._identities, self._quotas, self._time = venue.identities, venue.quotas, venue.time
         self._timer = metrics.CALL_SECONDS.labels(method.name)
         self._roles: tuple[Role, ...] = call.roles
         self._parse = message_factory.GetMessageClass(method.input_type).FromString
@@ -124,6 +124,8 @@ class _Door:
         return caller
 
     async def _abort(self, context: _Context, error: Exception) -> NoReturn:
+        if isinstance(error, RedisError):
+            self._time.hold()  # the caller must try again, and its clock may be running
         refusal = self._as_refusal(error)
         metrics.REFUSALS.labels(self._method.name, refusal.why.name if refusal else "FAULT").inc()
         if refusal is None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import math
 import secrets
 import time
 from contextlib import suppress
@@ -19,35 +20,63 @@ _SLACK_MS = 100  # the most that time advances past any server's last tick
 _OUTAGE_MS = 1_000  # a longer silence may have cost bots their connections,
 _GRACE_MS = 4_000  # so time stands still for this long after it
 _FORGET_MS = 15_000  # by now the bots of a dead or frozen server have moved to another
+_SLOW_COMMIT_SECONDS = 0.15
 _SETTINGS = json.dumps([_SLACK_MS, _OUTAGE_MS, _GRACE_MS, _FORGET_MS])
 
 
 class ArenaTime:
+    """A tick vouches for all that a move needs: our event loop, Redis, commits and news."""
+
     def __init__(self, redis: Redis) -> None:
         self.replica = secrets.token_hex(8)
         self.now = 0  # milliseconds, as of the last word from Redis
+        self.committing_since = math.inf  # set by the committer, on the monotonic clock
         self._script = redis.register_script(lua("tick"))
-        self._last_tick = -float("inf")
+        self._last_tick = -math.inf
+        self._echo = asyncio.Event()  # each tick comes back with the news, before the next is sent
+        self._holding = self._has_subscribed = False
 
     @property
     def healthy(self) -> bool:
-        """Whether Redis has taken a write from us lately."""
         return time.monotonic() - self._last_tick < 2
 
     def observe(self, now: int) -> None:
         self.now = max(self.now, now)
 
-    async def tick(self, what: str = "stay") -> None:
-        args = [self.replica, what, _SETTINGS]
+    def hold(self) -> None:
+        """Something failed that bots must recover from, so have the next tick stop the clocks."""
+        self._holding = True
+
+    def subscribed(self) -> None:
+        if self._has_subscribed:
+            self.hold()
+        self._has_subscribed = True
+        self._echo.set()
+
+    def echoed(self) -> None:
+        self._echo.set()
+
+    async def tick(self, leaving: bool = False) -> None:
+        what = "leave" if leaving else "hold" if self._holding else "stay"
+        args = [self.replica, what, _SETTINGS, keys.REPLICA_CHANNEL + self.replica]
+        self._holding = False
         self.now = await self._script([keys.CLOCK, keys.REPLICAS], args)
         self._last_tick = time.monotonic()
 
     async def run(self) -> None:
         while True:
             await asyncio.sleep(TICK_SECONDS)
-            with suppress(RedisError):
+            await self._echo.wait()
+            if time.monotonic() - self.committing_since > _SLOW_COMMIT_SECONDS:
+                continue
+            self._echo.clear()
+            try:
                 await self.tick()
+            except RedisError:
+                self.hold()
+                self._echo.set()
 
     async def leave(self) -> None:
         with suppress(RedisError, TimeoutError):
-            await asyncio.wait_for(self.tick("leave"), 1)
+            async with asyncio.timeout(1):
+                await self.tick(leaving=True)

@@ -36,6 +36,10 @@ def on_start(
     return guards, commands
 
 
+def on_note(game_id: str, version: int, note: str) -> Command:
+    return ["HSET", keys.notes(game_id, version // 2 % 2), str(version), note]
+
+
 def on_end(game: Game, now: int | None) -> list[Command]:
     """`now` is None for a game that was never played."""
     assert game.seats is not None and game.result is not None

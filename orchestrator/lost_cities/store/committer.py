@@ -2,20 +2,21 @@
 
 import asyncio
 import hashlib
+import math
 import time
 from collections.abc import Callable
 from typing import NamedTuple
 
 import hiredis
 from redis.asyncio import Redis
-from redis.exceptions import ConnectionError, NoScriptError, RedisError
+from redis.exceptions import ConnectionError, NoScriptError
 
 from lost_cities.store import keys
 from lost_cities.store.arena_time import TOLERANCE_MS, ArenaTime
 from lost_cities.store.connection import TIMEOUT_SECONDS, lua
 from lost_cities.store.model import Game
 
-_BATCH_WRITES = 2048  # keeps one script call well under a tick
+_BATCH_BYTES = 2**20  # keeps one script call well under a tick
 _RETRY_SECONDS = 2
 
 
@@ -58,31 +59,34 @@ class Committer:
     async def run(self) -> None:
         try:
             while True:
-                await self._wake.wait()
-                self._wake.clear()
                 while self._waiting:
                     await self._commit(self._next_batch())
+                self._wake.clear()
+                await self._wake.wait()
         finally:
             await self._connection.disconnect(nowait=True)
 
     def _next_batch(self) -> list[_Request]:
-        count = writes = 0
-        while count < len(self._waiting) and writes < _BATCH_WRITES:
-            writes += len(self._waiting[count].games)
+        count = size = 0
+        while count < len(self._waiting) and size < _BATCH_BYTES:
+            size += len(self._waiting[count].writes)
             count += 1
         batch, self._waiting = self._waiting[:count], self._waiting[count:]
         return batch
 
     async def _commit(self, batch: list[_Request]) -> None:
+        self._time.committing_since = time.monotonic()
         try:
             now, flags = await self._send_until_answered(b"".join([r.writes for r in batch]))
-        except RedisError as error:
+        except Exception as error:  # whatever it is, the callers must not be left waiting
             self._on_doubt()
             failed, self._waiting = batch + self._waiting, []
             for request in failed:
                 if not request.done.done():
                     request.done.set_exception(error)
             return
+        finally:
+            self._time.committing_since = math.inf
         self._time.observe(now)
         stored: list[Game] = []
         start = 0

@@ -1,16 +1,23 @@
 """Connecting to Redis, and refusing one that is unfit to hold games."""
 
+import asyncio
 from importlib import resources
+from typing import Any
 
 from redis.asyncio import BlockingConnectionPool, Redis
-from redis.exceptions import RedisError, ResponseError
+from redis.exceptions import ConnectionError, RedisError, ResponseError
 
 from lost_cities.store import keys
 from lost_cities_engine import InputError
 
 STORE_FORMAT = 1
 TIMEOUT_SECONDS = 10
-_REQUIRED = {"maxmemory-policy": "noeviction", "appendonly": "yes", "appendfsync": "always"}
+_REQUIRED = {
+    "maxmemory-policy": "noeviction",
+    "appendonly": "yes",
+    "appendfsync": "always",
+    "no-appendfsync-on-rewrite": "no",
+}
 
 
 def connect(url: str) -> Redis:
@@ -26,7 +33,24 @@ def connect(url: str) -> Redis:
         )
     except ValueError:
         raise InputError("the Redis URL must be redis://, rediss:// or unix://") from None
+    pool.connection_class = type("Connection", (_Cancellable, pool.connection_class), {})
     return Redis.from_pool(pool)
+
+
+class _Cancellable:
+    """redis-py sends through `wait_for`, which in Python 3.11 swallows most cancellations."""
+
+    socket_timeout: float | None
+
+    async def send_packed_command(self, *args: Any, **kwargs: Any) -> None:
+        seconds, self.socket_timeout = self.socket_timeout, None
+        try:
+            async with asyncio.timeout(seconds):
+                await super().send_packed_command(*args, **kwargs)  # type: ignore[misc]
+        except TimeoutError:
+            raise ConnectionError("Redis did not take the command") from None
+        finally:
+            self.socket_timeout = seconds
 
 
 def lua(name: str) -> str:

@@ -4,7 +4,7 @@ import itertools
 import secrets
 import struct
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import msgspec
 from redis.asyncio import Redis
@@ -14,6 +14,7 @@ from lost_cities.store.arena_time import ArenaTime
 from lost_cities.store.committer import Committer
 from lost_cities.store.model import Game, Match, Outcome
 from lost_cities_engine import GameState
+from lost_cities_engine.game.record import Record
 
 _FORMAT = b"\x01"  # a stored game is this byte, its 8-byte stamp, and the Game as MessagePack
 _WRITE_HEADER = struct.Struct("<QQddIIIII").pack  # read by commit.lua
@@ -46,15 +47,30 @@ class GameStore:
         """Those of the games that exist."""
         return [game for game in await self.load(list(map(keys.game, game_ids))) if game]
 
+    async def records(self, games: Sequence[Game], reader: str) -> list[Record]:
+        """The records of those that are finished, each with the reader's own notes only."""
+        records = []
+        for game in games:
+            if game.result is not None:
+                seat, notes = game.seat_of(reader), {}
+                if seat is not None and game.note_lengths[seat]:
+                    notes = await self._redis.hgetall(keys.notes(game.id, seat))
+                ordered = sorted(zip(map(int, notes), _texts(notes.values()), strict=True))
+                records.append(game.record(dict(ordered)))
+        return records
+
     async def save(self, games: list[Game]) -> bytes:
         """Write changed copies or new games. Returns b"1" for each that was stored, else b"0"."""
         parts: list[bytes] = []
         for game in games:
-            extra = b""
+            commands = []
+            if game.new_note is not None:
+                commands.append(bookkeeping.on_note(game.id, *game.new_note))
+                game.new_note = None
             if game.result is not None and not game.filed:
                 game.filed = game.revision + 1
-                extra = msgspec.json.encode(([], bookkeeping.on_end(game, self._time.now)))
-            parts += self._write(game, extra)
+                commands += bookkeeping.on_end(game, self._time.now)
+            parts += self._write(game, msgspec.json.encode(([], commands)) if commands else b"")
         return await self.committer.submit(games, b"".join(parts))
 
     async def start(self, dealt: list[tuple[Game, Match, int]], places: Mapping[str, int]) -> bytes:
@@ -96,6 +112,8 @@ class GameStore:
         return [(cursor.decode(), _decode_outcome(fields[b"o"])) for cursor, fields in entries]
 
     def doubt(self) -> None:
+        """Bots may not have heard of their turns: stop the clocks, and tell them again."""
+        self._time.hold()
         for doubter in self.doubters:
             doubter()
 
@@ -137,5 +155,5 @@ def _parse(value: bytes) -> Game:
     return _decode(memoryview(value)[9:])
 
 
-def _texts(values: "Sequence[bytes | str] | set[bytes | str]") -> list[str]:
+def _texts(values: Iterable[bytes | str]) -> list[str]:
     return [value.decode() for value in values if isinstance(value, bytes)]

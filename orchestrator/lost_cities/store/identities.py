@@ -3,12 +3,15 @@
 from redis.asyncio import Redis
 
 from lost_cities.store import keys
+from lost_cities.store.policies import POLICIES
 
 # Set an identity's hash (empty to revoke) if its present standing is one of those allowed.
 _REPLACE = """
 local old = redis.call("HGET", KEYS[1], ARGV[1])
 local standing = not old and "unknown" or old == "" and "revoked" or "active"
 if not string.find(ARGV[3], standing) then return 0 end
+local as_policy = string.lower(string.match(ARGV[1], "^[^@]*"))
+if not old and redis.call("HEXISTS", KEYS[3], as_policy) == 1 then return 0 end
 redis.call("HSET", KEYS[1], ARGV[1], ARGV[2])
 if old then redis.call("HDEL", KEYS[2], old) end
 if ARGV[2] ~= "" then redis.call("HSET", KEYS[2], ARGV[2], ARGV[1]) end
@@ -21,7 +24,7 @@ class IdentityStore:
         self._redis, self._replace = redis, redis.register_script(_REPLACE)
 
     async def add(self, name: str, token_hash: str) -> bool:
-        """False if the identity already has a token that works."""
+        """False if the identity already has a token that works, or a policy has its name."""
         return await self._set(name, token_hash, "unknown revoked")
 
     async def replace(self, name: str, token_hash: str) -> bool:
@@ -45,5 +48,7 @@ class IdentityStore:
 
     async def _set(self, name: str, token_hash: str, allowed: str) -> bool:
         return bool(
-            await self._replace([keys.IDENTITIES, keys.TOKENS], [name, token_hash, allowed])
+            await self._replace(
+                [keys.IDENTITIES, keys.TOKENS, POLICIES], [name, token_hash, allowed]
+            )
         )

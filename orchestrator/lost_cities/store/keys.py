@@ -24,6 +24,11 @@ def game(game_id: str) -> bytes:
     return b"lc:game:" + game_id.encode()
 
 
+def notes(game_id: str, seat: int) -> str:
+    """A hash from the index of an action to the seat's note on it."""
+    return f"lc:notes:{game_id}:{seat}"
+
+
 def session(owner: str, session_id: str) -> bytes:
     return f"lc:session:{owner}\n{session_id}".encode()
 

@@ -62,7 +62,8 @@ class Game(msgspec.Struct, array_like=True, gc=False):
     banks: tuple[int, int] = (0, 0)
     strikes: tuple[int, int] = (0, 0)
     last_illegal: tuple[int, int] | None = None  # state version and move id
-    notes: dict[int, str] | None = None
+    note_lengths: tuple[int, int] = (0, 0)
+    new_note: tuple[int, str] | None = None  # on its way to a key of its own, with this write
     result: Result | None = None
     filed: int = 0  # the revision at which its result was counted
     released: bool = False  # its session id may be used again
@@ -91,11 +92,9 @@ class Game(msgspec.Struct, array_like=True, gc=False):
             return 0
         return 1 if second.name == name and not second.built_in else None
 
-    def record(self, reader: str = "") -> Record:
-        """The record of a finished refereed game, with the reader's own notes only."""
+    def record(self, notes: dict[int, str] | None = None) -> Record:
+        """The record of a finished refereed game. `GameStore.records` adds a reader's notes."""
         assert self.seats is not None and self.result is not None
-        own = self.seat_of(reader)
-        notes = {at: text for at, text in (self.notes or {}).items() if at // 2 % 2 == own}
         players = (self.seats[0].label, self.seats[1].label)
         return Record.of(self.state, self.id, players, self.result, self.secret, notes)
 

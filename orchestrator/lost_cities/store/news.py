@@ -4,10 +4,12 @@ from collections.abc import AsyncGenerator
 from typing import NamedTuple
 
 from redis.asyncio import Redis
+from redis.exceptions import ConnectionError
 
 from lost_cities.store import keys
+from lost_cities.store.arena_time import ArenaTime
 
-_PING_SECONDS = 2
+_SILENCE_SECONDS = 2
 
 
 class Change(NamedTuple):
@@ -15,17 +17,20 @@ class Change(NamedTuple):
     players: tuple[str, str]
 
 
-async def listen(redis: Redis, replica: str) -> AsyncGenerator[list[Change] | None]:
+async def listen(redis: Redis, arena_time: ArenaTime) -> AsyncGenerator[list[Change] | None]:
     """Yield batches of changes, and None whenever earlier ones may have been missed."""
     async with redis.pubsub() as subscription:
-        await subscription.subscribe(keys.REPLICA_CHANNEL + replica)
+        await subscription.subscribe(keys.REPLICA_CHANNEL + arena_time.replica)
         while True:
-            message = await subscription.get_message(timeout=_PING_SECONDS)
+            message = await subscription.get_message(timeout=_SILENCE_SECONDS)
             if message is None:
-                await subscription.ping()  # a dead link shows only when written to
-            elif message["type"] == "subscribe":  # also after the client reconnects by itself
+                raise ConnectionError("our own ticks have stopped coming back")
+            if message["type"] == "subscribe":  # also after the client reconnects by itself
+                arena_time.subscribed()
                 yield None
-            elif message["type"] == "message":
+            elif not message["data"]:
+                arena_time.echoed()
+            else:
                 lines = iter(message["data"].split(b"\n"))
                 yield [
                     Change(key, (first.decode(), second.decode()))

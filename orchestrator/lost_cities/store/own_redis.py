@@ -97,7 +97,7 @@ class _Child:
             if self._keeper and self._keeper.poll() is not None:
                 log.error("redis exited; starting it again")
                 await self.stop()
-                with suppress(InputError):
+                with suppress(InputError, OSError):  # the next round tries again
                     await self.start()
 
     async def stop(self) -> None:

@@ -20,7 +20,9 @@ async def delete_old_records(redis: Redis, games: GameStore, days: float) -> Non
         # A cursor begins with the time at which its game ended.
         old = [entry for entry in page if int(entry[0].partition("-")[0]) < cutoff_ms]
         if old:
-            await redis.unlink(*(keys.game(outcome.game_id) for _, outcome in old))
+            ids = [outcome.game_id for _, outcome in old]
+            notes = [keys.notes(game_id, seat) for game_id in ids for seat in (0, 1)]
+            await redis.unlink(*map(keys.game, ids), *notes)
             await redis.set(keys.RETENTION_CURSOR, old[-1][0])
         if len(old) < _PAGE:
             await asyncio.sleep(_REST_SECONDS)

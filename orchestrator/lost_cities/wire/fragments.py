@@ -35,7 +35,7 @@ def fragments(rules: Rules) -> Fragments:
         for kind in (Kind.PLAY, Kind.DISCARD, Kind.DRAW_PILE):
             slot = (kind - 1) * _CARD_BYTES + byte
             descriptions[slot] = pb.Action(description=rules.describe(kind, card))
-            moves[slot] = PublicMove(kind=pb.ActionKind.Name(kind), card=on_wire)
+            moves[slot] = PublicMove(kind=pb.ActionKind.ValueType(kind), card=on_wire)
     slot = (Kind.DRAW_DECK - 1) * _CARD_BYTES
     descriptions[slot] = pb.Action(description=rules.describe(Kind.DRAW_DECK, None))
     moves[slot] = PublicMove(kind=pb.ACTION_KIND_DRAW_DECK)

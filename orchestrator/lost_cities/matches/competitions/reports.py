@@ -113,9 +113,10 @@ class Reports:
         """The games that count, in the order that they ended."""
         tournament, total, _ = await schedule.find(self._desk, ref)
         for start in range(0, total, PAGE):
-            for game, void, _ in await self._marked(tournament.id, start, start + PAGE):
-                if not void:
-                    yield game.record(reader)
+            marked = await self._marked(tournament.id, start, start + PAGE)
+            counted = [game for game, void, _ in marked if not void]
+            for record in await self._desk.games.records(counted, reader):
+                yield record
 
     async def _marked(
         self, id: str, start: int, stop: int
