@@ -1,4 +1,4 @@
-"""`make demo`: a server, a bot in another process, and a refereed match between it and a built-in.
+"""`make demo`: a bot in another process plays a refereed match, and then a small tournament.
 
 Each step is a command that you could type yourself.
 """
@@ -8,11 +8,20 @@ import shlex
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from lost_cities.sdk.local_server import LocalServer
 
 PROGRAM = [sys.executable, "-m", "lost_cities"]
+TOURNAMENT = """\
+name = "Demo cup"
+format = "round-robin"
+games_per_pairing = 20
+entrants = ["my-bot", "deep-cfr", "heuristic", "random"]
+"""
 
 
 def show(command: str) -> list[str]:
@@ -24,6 +33,15 @@ def run(command: str) -> None:
     subprocess.run(show(command), check=True)
 
 
+@contextmanager
+def running(command: str, **options: Any) -> Iterator[subprocess.Popen[bytes]]:
+    with subprocess.Popen(show(command), **options) as process:
+        try:
+            yield process
+        finally:
+            process.terminate()
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder, LocalServer(Path(folder, "data")) as server:
         os.chdir(folder)
@@ -32,15 +50,14 @@ def main() -> None:
         print(f"A referee is serving on {server.address}, with a Redis of its own.")
         run("bot new my_bot.py")
         token = subprocess.check_output(show("token issue my-bot"), text=True).strip()
-        bot = subprocess.Popen(
-            show("bot run my_bot.py --at-once 4"), env=os.environ | {"LOST_CITIES_TOKEN": token}
-        )
-        try:
+        as_bot = os.environ | {"LOST_CITIES_TOKEN": token}
+        with running("bot run my_bot.py --at-once 4 --games 10", env=as_bot) as bot:
             run("match my-bot heuristic --games 10 --server --records games.jsonl")
-            run("verify games.jsonl")
-        finally:
-            bot.terminate()
             bot.wait()
+        run("verify games.jsonl")
+        Path("cup.toml").write_text(TOURNAMENT)
+        with running("bot run my_bot.py --at-once 8", env=as_bot, stdout=subprocess.DEVNULL):
+            run("tournament run cup.toml")
 
 
 if __name__ == "__main__":
