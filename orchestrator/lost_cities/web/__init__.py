@@ -1,0 +1,1 @@
+"""The web page: a thin door onto matches/, as rpc/ is."""

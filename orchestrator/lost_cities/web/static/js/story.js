@@ -1,0 +1,38 @@
+// The words beside the table: the list of moves, the headline and the ending.
+
+import { setup, symbolElement } from "./cards.js";
+import { $, element, number } from "./dom.js";
+
+const log = $("#log");
+
+export function showLog(entries) {
+  log.replaceChildren(
+    ...entries.map((entry) => {
+      const who = element("bdi", {}, setup.names[entry.seat]);
+      const line = element("li", {}, element("span", {}, entry.number), who, symbolElement(entry.card?.[0]), entry.words);
+      line.dataset.move = entry.number;
+      return line;
+    }),
+  );
+  log.scrollTop = log.scrollHeight;
+}
+
+export function markInLog(move) {
+  $("[aria-current]", log)?.removeAttribute("aria-current");
+  const line = $(`[data-move="${move}"]`, log);
+  line?.setAttribute("aria-current", "step");
+  log.scrollTop = line ? line.offsetTop - log.clientHeight / 2 : 0;
+}
+
+export function announce(headline, advice) {
+  $("#headline").replaceChildren(element("bdi", {}, headline));
+  $("#advice").textContent = advice;
+}
+
+export function announceEnding({ winner, cause }, scene) {
+  const [low, high] = scene.sides.map((side) => side.score).sort((a, b) => a - b);
+  const headline = winner !== null ? `${setup.names[winner]} won` : cause ? "Nobody won" : "A tie";
+  announce(headline, cause ? `By forfeit: ${cause}.` : `The final score is ${number(high)} to ${number(low)}.`);
+  $("#while-playing").hidden = true;
+  $("#afterwards").hidden = false;
+}
