@@ -100,7 +100,7 @@ def _findings(bot: str, speaks_grpc: bool, rules: Rules, move_time: float) -> Ge
         for player in players:
             yield from positions.check_positions(player, rules, move_time)
             player.close()
-        run = [sys.executable, "-m", "lost_cities", "bot", "run", "--", bot]
+        run = [sys.executable, "-P", "-m", "lost_cities", "bot", "run", "--", bot]
         yield from drill.drill(_words(bot) if speaks_grpc else run, rules, move_time)
 
 
