@@ -58,8 +58,9 @@ class Plan(msgspec.Struct, frozen=True):
 
     def check(self) -> None:
         name, games, field = self.name, self.games_per_pairing, len(self.entrants)
-        if not (0 < len(name) <= MAX_NAME_LENGTH and name.isprintable() and name == name.strip()):
-            raise InputError(f"name: give 1 to {MAX_NAME_LENGTH} characters, on one line")
+        printable = name.replace("\u200c", "").replace("\u200d", "").isprintable()  # but joiners
+        if not (0 < len(name) <= MAX_NAME_LENGTH and printable and name == name.strip()):
+            raise InputError(f"name: give 1 to {MAX_NAME_LENGTH} printable characters")
         if games % 2 or not 2 <= games <= MAX_GAMES_PER_PAIRING:
             raise InputError(
                 f"games_per_pairing: give an even number from 2 to {MAX_GAMES_PER_PAIRING:,}, "

@@ -41,15 +41,19 @@ def fit_ratings(players: int, results: ArrayLike) -> Fit:
         slope = versus.T @ (games * special.expit(lead) - points)
         return value + precision * (strengths @ strengths) / 2, slope + precision * strengths
 
-    def curvature(strengths: _Vector) -> sparse.csc_array:
-        chance = special.expit(versus @ strengths)
-        information = versus.T @ sparse.diags_array(games * chance * (1 - chance)) @ versus
-        return sparse.csc_array(information + precision * sparse.eye_array(players - 1))
+    def information(strengths: _Vector) -> _Vector:
+        chance: _Vector = special.expit(versus @ strengths)
+        return games * chance * (1 - chance)
+
+    def curvature(strengths: _Vector, step: _Vector) -> _Vector:
+        bend: _Vector = versus.T @ (information(strengths) * (versus @ step))
+        return bend + precision * step
 
     start = np.zeros(players - 1)
-    # SciPy takes a sparse Hessian, though its stubs do not.
-    best = optimize.minimize(loss, start, (), "trust-ncg", True, curvature).x  # type: ignore[call-overload]
-    errors = np.sqrt(_inverse_diagonal(curvature(best)))
+    best = optimize.minimize(loss, start, method="trust-ncg", jac=True, hessp=curvature).x
+    hessian = versus.T @ sparse.diags_array(information(best)) @ versus
+    hessian += precision * sparse.eye_array(players - 1)
+    errors = np.sqrt(_inverse_diagonal(sparse.csc_array(hessian)))
     return Fit(_ELO * np.append(0, best), _ELO * np.append(0, errors))
 
 

@@ -113,7 +113,7 @@ def _teams(headers: list[str], column: int, rows: list[tuple[int, list[str]]]) -
         if any(cells[len(headers) :]):
             raise InputError(f"line {line}: it has more cells than the header; quote the name")
         cells = (cells + [""] * len(headers))[: len(headers)]
-        if cells == headers:
+        if cells == headers or cells[0] == "```":  # left over from pasting
             continue
         if not (name := cells[column]):
             raise InputError(f"line {line}: it has no name in the column {headers[column]!r}")

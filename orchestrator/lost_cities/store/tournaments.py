@@ -15,7 +15,6 @@ _ALL = "lc:tournaments"  # list: ids, oldest first
 _NAMES = "lc:tournaments:names"  # hash: name -> the id of the latest of that name
 _RUNNING = "lc:tournaments:running"  # set: ids
 _UNADJUSTED = "lc:tournaments:unadjusted"  # set: ids of those with games whose luck is not known
-_CRITIC = "lc:critic:"  # + a digest: the policy file, which outlives the release that shipped it
 # Each + an id.
 _TERMS = "lc:tournament:terms:"  # the Tournament
 _PAIRINGS = "lc:tournament:pairings:"  # its Pairings
@@ -119,13 +118,6 @@ class TournamentStore:
             pipe.hmget(_LUCK + id, game_ids)
             rows = zip(game_ids, *await pipe.execute(), strict=True)
         return {game: (bool(void), luck and float(luck)) for game, void, luck in rows}
-
-    async def critic(self, digest: str) -> bytes:
-        data = await self._redis.get(_CRITIC + digest)
-        return data if isinstance(data, bytes) else b""
-
-    async def keep_critic(self, digest: str, data: bytes) -> None:
-        await self._redis.set(_CRITIC + digest, data, nx=True)
 
     def save(
         self, writes: Writes, tournament: Tournament, pairings: list[Pairing] | None = None

@@ -103,7 +103,9 @@ class Ladder:
         bots = await desk.presence.survey(await desk.presence.online(desk.time.now))
         online = {name: bot.declared.version for name, bot in bots.items()}
         forms = await self._store.forms(list(bots))
-        built_ins, anchor = await desk.built_ins.names(), fitted.anchor or terms.anchor
+        for built_in in await desk.built_ins.describe():
+            online[built_in.name] = str(built_in.current or "")
+        anchor = fitted.anchor or terms.anchor
         ratings = [
             Rung(
                 rank,
@@ -115,7 +117,7 @@ class Ladder:
                 player.points / player.games,
                 player.forfeits,
                 player.name == anchor.name and player.version == anchor.version,
-                player.name in built_ins or online.get(player.name) == player.version,
+                online.get(player.name) == player.version,
             )
             for rank, player in enumerate(fitted.players, 1)
         ]

@@ -11,6 +11,7 @@ from lost_cities.matches.competitions.bench import is_benched
 from lost_cities.matches.competitions.desk import Desk
 from lost_cities.matches.competitions.rater import ANCHOR_RATING
 from lost_cities.matches.identities import OPERATOR
+from lost_cities.matches.refusal import RefusalError
 from lost_cities.store.books import Writes
 from lost_cities.store.ladder import Round, Terms
 from lost_cities.store.matches import MatchStore
@@ -110,6 +111,6 @@ class LadderRounds:
     async def _built_ins(self, terms: Terms) -> list[Seat]:
         seats = {terms.anchor}
         for name in await self._desk.built_ins.names():
-            with suppress(InputError):  # it cannot play these rules
+            with suppress(InputError, RefusalError):  # it cannot play these rules, or has retired
                 seats.add(await self._desk.built_ins.seat(name, terms.rules))
         return list(seats)

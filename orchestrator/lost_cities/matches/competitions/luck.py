@@ -6,7 +6,7 @@ from collections import defaultdict
 import structlog
 
 from lost_cities.matches.competitions.backroom import Backroom
-from lost_cities.matches.competitions.critic import measure_luck, shipped_file
+from lost_cities.matches.competitions.critic import measure_luck
 from lost_cities.matches.competitions.desk import POLL_SECONDS, Desk
 from lost_cities.matches.competitions.scorekeeper import first_players_seat
 from lost_cities.store.books import Writes
@@ -14,6 +14,7 @@ from lost_cities.store.model import Game
 from lost_cities.store.tournaments import Entry
 from lost_cities_engine import InputError, Rules
 from lost_cities_engine.arena.totals import Totals
+from lost_cities_engine.policy.file import shipped
 
 log = structlog.get_logger()
 
@@ -23,12 +24,12 @@ _CLAIM_SECONDS = 3
 
 
 async def pin_critic(desk: Desk, rules: Rules) -> tuple[str, str]:
-    """The digest of a critic now kept in the store; or none, and the reason."""
-    file = await asyncio.to_thread(shipped_file, rules)
-    if file is None:
+    """The digest of a critic that the store will keep through upgrades; or none, and why."""
+    file = await asyncio.to_thread(shipped)
+    if not file.covers(rules):
         return "", f"No critic covers these rules ({rules.name}), so the results are raw."
-    await desk.tournaments.keep_critic(*file)
-    return file[0], ""
+    await desk.built_ins.policies.store.keep(file.digest, file.to_bytes())
+    return file.digest, ""
 
 
 class LuckKeeper:
@@ -82,6 +83,6 @@ class LuckKeeper:
     async def _measure(self, entry: Entry, games: list[Game]) -> list[float]:
         if not games:
             return []
-        critic = await self._desk.tournaments.critic(entry.tournament.critic)
+        critic = await self._desk.built_ins.policies.store.file(entry.tournament.critic)
         states = [game.state.to_bytes() for game in games]
         return await self._backroom.do(measure_luck, critic, states)
