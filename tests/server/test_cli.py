@@ -47,6 +47,7 @@ def test_tokens_are_listed_rotated_and_revoked(server):
         (("token", "list", "--server", "127.0.0.1:1"), "cannot reach a server"),
         (("token", "list", "--token", "é"), "not a token"),
         (("bot", "run", "random", "--token", ""), "needs a token"),
+        (("token", "issue", "\udcff"), "not valid text"),
         (("serve", "--listen", "nowhere"), "not HOST:PORT"),
         (("serve", "--redis-url", "http://x"), "Redis URL"),
         (("serve", "--redis-url", "redis://127.0.0.1:1"), "cannot use Redis"),

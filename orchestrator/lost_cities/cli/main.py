@@ -52,6 +52,8 @@ class _Root(click.Group):
             raise  # click ends quietly when the reader of our output goes away
         except (InputError, OSError) as error:
             raise click.ClickException(str(error)) from None
+        except UnicodeEncodeError as error:
+            raise click.ClickException(f"{error.object!a:.80} is not valid text") from None
 
 
 @click.group(

@@ -50,7 +50,7 @@ class LocalServer:
         env |= {f"LOST_CITIES_{name.upper()}": str(value) for name, value in settings.items()}
         with self.log.open("a") as log:
             self._process = subprocess.Popen(
-                [sys.executable, "-m", "lost_cities", "serve"],
+                [sys.executable, "-P", "-m", "lost_cities", "serve"],
                 env=env,
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
