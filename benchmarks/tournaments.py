@@ -17,11 +17,12 @@ import psutil
 from google.protobuf.empty_pb2 import Empty
 
 from benchmarks.figure import Figure
+from lost_cities.matches.competitions.rater import rate
 from lost_cities.matches.dealing import derived_id
 from lost_cities.sdk.connection import connect
 from lost_cities.sdk.local_server import LocalServer
 from lost_cities.store import keys
-from lost_cities.store.ladder import Terms
+from lost_cities.store.ladder import Fitted, Terms
 from lost_cities.store.model import Clock, Outcome, Seat
 from lost_cities.v1 import tournaments_pb2 as pb
 from lost_cities.v1.ladder_pb2 import StartLadderRequest
@@ -34,6 +35,7 @@ from tests.support.servers import redis_of
 BOTS, GAMES_PER_PAIRING = 30, 100
 GAMES_PER_VERSION = 3_000  # on the ladder
 _ANCHOR = Seat("heuristic", built_in=True)
+_LADDER = Terms(Rules(), Clock(), _ANCHOR, 1).group
 
 
 def _wait_for(condition: Callable[[], object]) -> float:
@@ -96,7 +98,6 @@ def _tournament_outcomes(id: str, games: int) -> Iterator[Outcome]:
 
 def _ladder_outcomes(games: int) -> Iterator[Outcome]:
     """Every bot brings out new versions all the time."""
-    group = Terms(Rules(), Clock(), _ANCHOR, 1).group
     for number in range(games):
         seats = tuple(
             Seat(f"bot-{bot}", False, str((2 * number // BOTS + 100 * bot) // GAMES_PER_VERSION))
@@ -104,7 +105,7 @@ def _ladder_outcomes(games: int) -> Iterator[Outcome]:
             else _ANCHOR
             for bot in random.sample(range(BOTS + 1), 2)
         )
-        yield _outcome(f"ladder-{number}", "", group, seats)
+        yield _outcome(f"ladder-{number}", "", _LADDER, seats)
 
 
 def _outcome(game: str, match: str, group: str, seats: tuple[Seat, ...]) -> Outcome:
@@ -135,7 +136,8 @@ def tables(server: LocalServer, games: int) -> Iterator[Figure]:
         _wait_for(lambda: stub.GetTournament(ref).finished == games)
         spent = sum(referee.cpu_times()[:2]) - before
         assert sum(row.games for row in stub.GetStandings(ref).standings) == 2 * games
-        showing = _milliseconds(lambda: stub.GetStandings(ref))
+        # Any change to a tournament makes the server work its tables out afresh.
+        showing = _milliseconds(lambda: (stub.CancelTournament(ref), stub.GetStandings(ref)))
         yield Figure(f"Standings and crosstable over {games:,} games", showing, "ms", most=1000)
         yield Figure("  counting the games as they end", 1e6 * spent / games, "µs a game")
 
@@ -151,11 +153,8 @@ def tables(server: LocalServer, games: int) -> Iterator[Figure]:
 
 
 def _fitting_ms(server: LocalServer) -> float:
-    from lost_cities.matches.competitions.rater import rate
-    from lost_cities.store.ladder import Fitted
-
     with redis_of(server) as redis:
-        tallies = redis.hgetall(f"lc:tally:totals:{Terms(Rules(), Clock(), _ANCHOR, 1).group}")
+        tallies = redis.hgetall(f"lc:tally:totals:{_LADDER}")
     return _milliseconds(lambda: rate(tallies, _ANCHOR, Fitted()))
 
 

@@ -61,6 +61,14 @@ def test_exported_text_is_never_a_formula_and_numbers_stay_numbers():
     ]
 
 
+def test_text_is_safe_where_semicolons_split_cells_and_comes_back_unchanged(tmp_path):
+    names = ["a;=1+1", 'b;"@c', "=d", "'e"]
+    data = csv_bytes(["name", "token"], [[name, "t"] for name in names])
+    rows = csv.reader(data.decode("utf-8-sig").splitlines(), delimiter=";")
+    assert not any(cell.startswith(("=", "@")) for row in rows for cell in row)
+    assert [team.name for team in read_roster(saved(tmp_path, data)).teams] == names
+
+
 def test_the_examples_work_together(tmp_path):
     text = (EXAMPLES / "tournament.toml").read_text().replace("# entrants_file", "entrants_file")
     saved(tmp_path, (EXAMPLES / "teams.csv").read_bytes(), "teams.csv")

@@ -5,6 +5,7 @@ import io
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +14,10 @@ from lost_cities_engine import InputError
 _MAX_BYTES = 2**20
 _SEPARATORS = ",;\t|"
 _NAME_HEADER = re.compile(r"((team|bot|entrant)s?[ _-]?)?(names?)?", re.IGNORECASE)
-_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
+# Where a spreadsheet would see a formula begin, even one that splits rows at another separator.
+_CELL_START, _FORMULA = r"(^|[;\t\r\n])", r'(?=[\s"]*[=+\-@＝＋－＠])'
+_guard = partial(re.compile(_CELL_START + _FORMULA).sub, r"\1'")
+_unguard = partial(re.compile(f"{_CELL_START}'{_FORMULA}").sub, r"\1")
 
 
 class Team(NamedTuple):
@@ -69,7 +73,7 @@ def csv_bytes(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes
     """With a byte order mark, for Excel, and an apostrophe before text that it would run."""
     text = io.StringIO()
     csv.writer(text).writerows(
-        [f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row]
+        [_guard(cell) if isinstance(cell, str) else cell for cell in row]
         for row in (headers, *rows)
     )
     return text.getvalue().encode("utf-8-sig")
@@ -89,7 +93,7 @@ def _from_header(text: str) -> list[tuple[int, list[str]]]:
         )
         try:
             for row in reader:
-                rows.append((line, list(map(tidy, row))))
+                rows.append((line, [tidy(_unguard(cell)) for cell in row]))
                 line = reader.line_num + 1
         except csv.Error as error:
             if _header_positions(rows):

@@ -1,6 +1,7 @@
 """The `lost-cities tournament` commands that take a file: check, start, run and enrol."""
 
 import os
+import signal
 import tempfile
 import time
 from collections.abc import Iterator
@@ -14,6 +15,7 @@ from click.core import ParameterSource
 
 from lost_cities.cli import tables
 from lost_cities.cli.output import json_option, print_json, progress, say, warn
+from lost_cities.cli.playing import records_option
 from lost_cities.cli.remote import patiently, server_options
 from lost_cities.cli.sheets import csv_bytes, read_roster
 from lost_cities.cli.tournament_file import read_plan
@@ -63,20 +65,19 @@ def start(file: Path, server: str, token: str | None, as_json: bool) -> None:
 
 @click.command()
 @_file_argument
-@click.option("--records", type=click.File("wb", lazy=False), help="Save the games as JSON Lines.")
+@records_option
 @server_options
 @json_option
-def run(
-    file: Path, records: BinaryIO | None, server: str, token: str | None, as_json: bool
-) -> None:
+def run(file: Path, records: Path | None, server: str, token: str | None, as_json: bool) -> None:
     """Start a tournament, wait for it, and print the standings.
 
     If it is under way already, only wait. Given no server, a tournament between built-ins runs
     on a temporary one.
     """
     plan = read_plan(file)
-    with _host(file, plan, server, token) as stub:
+    with _host(file, plan, server, token) as stub, ExitStack() as stack:
         tournament = _start(stub, plan)
+        out = stack.enter_context(records.open("wb")) if records else None
         ref = pb.TournamentRef(tournament=tournament.id)
         try:
             _wait(stub, ref)
@@ -85,8 +86,8 @@ def run(
                 warn(f"It goes on. To end it: lost-cities tournament cancel {tournament.id}")
             raise
         report = patiently(lambda: stub.GetStandings(ref))
-        if records:
-            write_records(stub, ref, records)
+        if out:
+            write_records(stub, ref, out)
     if as_json:
         print_json(tables.plain(report))
     else:
@@ -172,6 +173,7 @@ def _host(
 ) -> Iterator[TournamentsStub]:
     with ExitStack() as stack:
         if _is_temporary(plan):
+            signal.signal(signal.SIGTERM, signal.default_int_handler)  # or the server would stay
             folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="lost-cities-"))
             local = stack.enter_context(LocalServer(Path(folder)))
             server, token = local.address, local.operator_token

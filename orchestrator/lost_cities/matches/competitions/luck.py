@@ -58,7 +58,7 @@ class LuckKeeper:
             played = [game for game in games if game.result and not game.result.forfeited]
             try:
                 measured = list(zip(played, await self._measure(entry, played), strict=True))
-            except InputError as error:
+            except (InputError, LookupError) as error:
                 note = f"Later games are not adjusted, since the pinned critic is unusable: {error}"
                 log.warning("critic unusable", tournament=tournament.id, error=str(error))
 

@@ -21,6 +21,9 @@ from lost_cities_engine.game.record import Record
 from lost_cities_engine.game.result import Reason
 
 PAGE = 256  # the most tournaments or games in one answer
+_TABLES_KEPT = 16
+
+_Tables = tuple[list[Standing], list[Cell]]
 
 
 class Summary(msgspec.Struct, frozen=True, kw_only=True):
@@ -81,6 +84,8 @@ class Reports:
 
     def __init__(self, desk: Desk) -> None:
         self._desk, self._store = desk, desk.tournaments
+        self._cache: dict[tuple[str, int, int, int], _Tables] = {}
+        self._working = asyncio.Lock()  # a crowd of readers waits for one answer
 
     async def newest(self, start: int = 0, count: int = PAGE) -> list[Summary]:
         ids = await self._store.newest(start, min(count, PAGE))
@@ -92,9 +97,7 @@ class Reports:
     async def report(self, ref: str) -> Report:
         entry = await schedule.find(self._desk, ref)
         tournament, plan = entry.tournament, entry.tournament.plan
-        pairings = await self._store.pairings(tournament.id)
-        tallies = await self._desk.tallies.encoded(tournament.id)
-        table, cells = await asyncio.to_thread(_tables, tournament, pairings, tallies)
+        table, cells = await self._tables(entry)
         field = await entrants(self._desk, plan, tournament.seats, tournament.withdrawn)
         return Report(_summary(entry), order_of_merit(plan.format), table, cells, field)
 
@@ -118,6 +121,18 @@ class Reports:
             for record in await self._desk.games.records(counted, reader):
                 yield record
 
+    async def _tables(self, entry: Entry) -> _Tables:
+        tournament = entry.tournament
+        key = tournament.id, tournament.revision, entry.ended, entry.adjusted
+        async with self._working:
+            if key not in self._cache:
+                pairings = await self._store.pairings(tournament.id)
+                tallies = await self._desk.tallies.encoded(tournament.id)
+                if len(self._cache) >= _TABLES_KEPT:
+                    del self._cache[next(iter(self._cache))]
+                self._cache[key] = await asyncio.to_thread(_work_out, tournament, pairings, tallies)
+            return self._cache[key]
+
     async def _marked(
         self, id: str, start: int, stop: int
     ) -> list[tuple[Game, bool, float | None]]:
@@ -140,9 +155,9 @@ async def entrants(
     return field
 
 
-def _tables(
+def _work_out(
     tournament: Tournament, pairings: list[Pairing], tallies: dict[bytes, bytes]
-) -> tuple[list[Standing], list[Cell]]:
+) -> _Tables:
     plan, meetings = tournament.plan, schedule.meetings(pairings, tallies)
     return standings(plan, meetings, tournament.withdrawn), crosstable(plan, meetings)
 
