@@ -1,0 +1,34 @@
+"""A short run of the harness, and bugs that it must find. `python -m tests.faults` runs longer."""
+
+import random
+
+import pytest
+
+from tests.faults import harness
+from tests.faults.faults import KINDS, Fault, volleys
+
+OUTAGE = [[Fault("kill Redis", 3)]]
+
+
+async def test_every_kind_of_fault_leaves_the_history_whole(folder):
+    report = await harness.run(folder, volleys(random.Random(0), len(KINDS)))
+    assert report.violations == []
+    assert report.faults.keys() == KINDS.keys()
+    assert report.accepted_moves > 500
+    assert report.struck_running_clocks > 0
+
+
+async def test_a_fault_on_one_connection_to_redis_costs_no_bot_its_clock(folder):
+    """Each strikes running clocks alone, and outlasts a bot's whole allowance."""
+    names = ["stall commits", "stall news", "fill Redis"]
+    report = await harness.run(folder, [[Fault(name, 2.5)] for name in names])
+    assert report.violations == []
+
+
+@pytest.mark.parametrize(
+    ("plant", "violation"),
+    [("lost_writes", "lost"), ("wall_clock", "timeout"), ("double_count", "miscounted")],
+)
+async def test_the_harness_finds_a_planted_bug(folder, plant, violation):
+    report = await harness.run(folder, OUTAGE, plant)
+    assert violation in {line.partition(":")[0] for line in report.violations}
