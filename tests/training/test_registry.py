@@ -14,6 +14,7 @@ from lost_cities.v1 import training_pb2 as pb
 from lost_cities.v1.matches_pb2 import RecordRef
 from lost_cities.v1.training_pb2_grpc import PoliciesStub
 from lost_cities.wire.messages import rules_to_wire
+from lost_cities.wire.pieces import pieces
 from lost_cities_engine import InputError, Rules
 from lost_cities_engine.agents.neural import NeuralAgent
 from lost_cities_engine.game.record import Record
@@ -23,8 +24,10 @@ from tests.support.servers import cli, refused, replica_of, unique
 
 
 def upload(client, name, data):
-    pieces = (data[start : start + 2**20] for start in range(0, len(data), 2**20))
-    requests = [pb.AddPolicyRequest(name=name), *(pb.AddPolicyRequest(data=p) for p in pieces)]
+    requests = [
+        pb.AddPolicyRequest(name=name),
+        *(pb.AddPolicyRequest(data=p) for p in pieces(data)),
+    ]
     return client.stub(PoliciesStub).AddPolicy(iter(requests))
 
 

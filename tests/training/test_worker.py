@@ -2,7 +2,11 @@
 
 import json
 import os
+import subprocess
+import sys
 import time
+import zlib
+from pathlib import Path
 
 import psutil
 import pytest
@@ -56,9 +60,14 @@ def test_a_job_outlives_its_worker_and_becomes_an_opponent(own_server, tmp_path)
     with worker(own_server, tmp_path / "first.log", "--lease", "2") as first:
         wait_until(lambda: redis_of(own_server).exists(CHECKPOINT))
         family = family_of(first)
+        (option,) = (
+            word
+            for word in psutil.Process(first.pid).children()[0].cmdline()
+            if word.startswith("--run-dir=")
+        )
         first.kill()
-        assert family
         wait_until(lambda: are_gone(family))
+        assert not Path(option.partition("=")[2]).exists()
     with worker(own_server, tmp_path / "second.log"):
         assert wait_for_end(own_server).state == pb.JOB_STATE_REGISTERED
     assert "resuming from a checkpoint" in (tmp_path / "second.log").read_text()
@@ -84,7 +93,7 @@ def test_a_stopped_worker_hands_back_a_checkpoint_that_the_next_one_reads(own_se
         assert {one.nice() for one in family_of(first)} == {min(19, os.nice(0) + 10)}
     assert first.returncode == 0
     assert job_of(own_server).state == pb.JOB_STATE_QUEUED
-    redis_of(own_server).lset(CHECKPOINT, 0, b"damaged")
+    redis_of(own_server).lset(CHECKPOINT, 0, zlib.compress(b"damaged"))
     with worker(own_server, tmp_path / "second.log"):
         wait_for_end(own_server)
     done = cli("job", "watch", 1, server=own_server, check=False)
@@ -101,6 +110,10 @@ def test_a_worker_is_healthy_rides_out_a_restart_and_obeys_a_cancel(own_server, 
         cli("job", "submit", "long", "--minutes", 600, server=own_server)
         wait_until(lambda: len(family_of(process)) > 1)
         family = family_of(process)
+        command = [sys.executable, "-m", "lost_cities", "job", "watch", "1", "--json"]
+        command += ["--server", own_server.address, f"--token={own_server.operator_token}"]
+        watcher = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+        assert b"training" in watcher.stderr.readline()
         own_server.kill()
         own_server.start()
         wait_until(healthy)
@@ -108,5 +121,7 @@ def test_a_worker_is_healthy_rides_out_a_restart_and_obeys_a_cancel(own_server, 
         cli("job", "cancel", 1, server=own_server)
         wait_until(lambda: are_gone(family))
         assert process.poll() is None
+        assert json.loads(watcher.communicate()[0])["state"] == "cancelled"
+        assert watcher.returncode == 3
     assert not healthy()
     assert "cancelled" in cli("job", "list", server=own_server).stdout

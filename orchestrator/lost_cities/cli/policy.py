@@ -11,8 +11,8 @@ from lost_cities.cli.remote import server_options
 from lost_cities.sdk.connection import connect, credentials
 from lost_cities.v1 import training_pb2 as pb
 from lost_cities.v1.training_pb2_grpc import PoliciesStub
+from lost_cities.wire.pieces import pieces
 
-_PIECE_BYTES = 2**20
 _UPLOAD_SECONDS = 600
 
 
@@ -31,10 +31,7 @@ def add(name: str, file: Path, server: str, token: str | None, as_json: bool) ->
     from lost_cities_engine.policy.file import PolicyFile
 
     data = PolicyFile.load(file).to_bytes()
-    requests = [pb.AddPolicyRequest(name=name)] + [
-        pb.AddPolicyRequest(data=data[start : start + _PIECE_BYTES])
-        for start in range(0, len(data), _PIECE_BYTES)
-    ]
+    requests = [pb.AddPolicyRequest(name=name, data=piece) for piece in pieces(data)]
     with connect(server, token) as channel:
         upload = PoliciesStub(channel).AddPolicy
         _show(upload(iter(requests), _UPLOAD_SECONDS, credentials(token)), as_json)

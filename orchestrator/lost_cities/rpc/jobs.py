@@ -9,10 +9,10 @@ from msgspec.structs import asdict
 from lost_cities.matches.identities import Caller, Role
 from lost_cities.matches.venue import Venue
 from lost_cities.rpc.door import allow
-from lost_cities.rpc.policies import pieces
 from lost_cities.store.jobs import Job
 from lost_cities.v1 import training_pb2 as pb
 from lost_cities.wire.messages import rules_from_wire, rules_to_wire
+from lost_cities.wire.pieces import pieces
 from lost_cities_engine.deep_cfr.report import Report
 
 
@@ -51,7 +51,7 @@ class JobService:
         self, request: pb.JobRef, caller: Caller
     ) -> AsyncIterator[pb.FilePiece]:
         for piece in pieces(await self._jobs.policy_file(request.job_id)):
-            yield piece
+            yield pb.FilePiece(data=piece)
 
     async def _with_curve(self, job: Job) -> pb.Job:
         return _to_wire(job, await self._jobs.curve(job.id))

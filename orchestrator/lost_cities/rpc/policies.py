@@ -1,6 +1,6 @@
 """The Policies service."""
 
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator
 
 from google.protobuf.empty_pb2 import Empty
 from google.protobuf.timestamp_pb2 import Timestamp
@@ -12,9 +12,8 @@ from lost_cities.rpc.door import ANYONE, allow
 from lost_cities.store.policies import Lineage
 from lost_cities.v1 import training_pb2 as pb
 from lost_cities.wire.messages import rules_to_wire
+from lost_cities.wire.pieces import pieces
 from lost_cities_engine.policy.file import MAX_BYTES
-
-_PIECE_BYTES = 2**20
 
 
 class PolicyService:
@@ -54,12 +53,7 @@ class PolicyService:
     ) -> AsyncIterator[pb.FilePiece]:
         _, version = await self._policies.find(request.name)
         for piece in pieces(await self._policies.store.file(version.digest)):
-            yield piece
-
-
-def pieces(data: bytes) -> Iterator[pb.FilePiece]:
-    for start in range(0, len(data), _PIECE_BYTES):
-        yield pb.FilePiece(data=data[start : start + _PIECE_BYTES])
+            yield pb.FilePiece(data=piece)
 
 
 def _to_wire(lineage: Lineage) -> pb.BuiltIn:

@@ -1,6 +1,7 @@
 """Training jobs, the claims that workers hold on them, and their checkpoints."""
 
 import secrets
+import zlib
 from collections.abc import AsyncIterator, Callable, Iterable
 from enum import StrEnum, auto
 from typing import Any
@@ -17,7 +18,7 @@ _OPEN = "lc:jobs:open"  # sorted set: each job that has not ended -> its id
 _WORKERS = "lc:workers"  # sorted set: worker -> the time until which it counts as alive
 _JOB = "lc:job:{}"
 _CURVE = "lc:job:{}:curve"
-_CHECKPOINT = "lc:job:{}:checkpoint"  # list: the file, in pieces
+_CHECKPOINT = "lc:job:{}:checkpoint"  # list: the file, in pieces that are each compressed
 _DRAFT = "lc:job:{}:draft:{}"  # the same while it is being sent
 _DRAFT_SECONDS = 600
 
@@ -154,7 +155,7 @@ class JobStore:
         draft = _DRAFT.format(job_id, secrets.token_hex(8))
         for piece in pieces:
             async with self._redis.pipeline() as pipe:
-                pipe.rpush(draft, piece)
+                pipe.rpush(draft, zlib.compress(piece, 1))
                 pipe.expire(draft, _DRAFT_SECONDS)
                 await pipe.execute()
         return draft
@@ -164,7 +165,7 @@ class JobStore:
         key = _CHECKPOINT.format(job_id)
         for index in range(await self._redis.llen(key)):
             if isinstance(piece := await self._redis.lindex(key, index), bytes):
-                yield piece
+                yield zlib.decompress(piece)
 
     async def check_in(self, worker: str, seconds: float) -> None:
         """Count the worker as alive for that long."""

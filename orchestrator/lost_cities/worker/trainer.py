@@ -10,10 +10,11 @@ import msgspec
 from lost_cities.store.jobs import Terms
 from lost_cities_engine.deep_cfr.report import Report
 
-# The shell's stdin is a pipe from us. However we end, that closes, and the whole group is killed.
+# The shell's stdin is a pipe from us. However we end, that closes, and then the trainer is killed,
+# its folder ($0) deleted, and the rest of its group killed too.
 _TETHER = """
 exec 3<&0
-{ read -r _ <&3; kill -KILL 0; } &
+{ read -r _ <&3; kill -KILL $$; rm -rf -- "$0"; kill -KILL 0; } &
 exec "$@" </dev/null 3<&-
 """
 _PIECE_BYTES = 2**20
@@ -21,7 +22,7 @@ _decode_report = msgspec.json.Decoder(Report).decode
 
 
 class Trainer:
-    """Write any `start` and `checkpoint`, then `launch`. All of its files are in `folder`."""
+    """Write any `start` and `checkpoint`, then `launch`. It takes `folder` for its own."""
 
     def __init__(self, terms: Terms, folder: Path) -> None:
         self._terms, self._folder = terms, folder
@@ -35,7 +36,7 @@ class Trainer:
         self._checkpoint_taken = self._checkpoint_stamp()
         with self._reports.open("wb") as stdout, self._errors.open("wb") as stderr:
             self._process = subprocess.Popen(
-                ["/bin/sh", "-c", _TETHER, "trainer", *self._command()],
+                ["/bin/sh", "-c", _TETHER, self._folder, *self._command()],
                 stdin=subprocess.PIPE,
                 stdout=stdout,
                 stderr=stderr,
