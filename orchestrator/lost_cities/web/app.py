@@ -1,7 +1,9 @@
 """Every address, and the door that each request passes: who is calling, and what went wrong."""
 
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 
+from redis.exceptions import RedisError
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
@@ -11,6 +13,7 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
 from lost_cities.matches.identities import ANONYMOUS
+from lost_cities.matches.refusal import RefusalError
 from lost_cities.web.errors import Problem
 from lost_cities.web.guard import HEALTH_PATH, Guard
 from lost_cities.web.pages import bots, front, games, ladder, play, sign_in, tournaments, training
@@ -59,7 +62,10 @@ def application(site: Site) -> ASGIApp:
         return PlainTextResponse("ok" if healthy else "Redis is down", 200 if healthy else 503)
 
     async def unrouted(request: Request, error: Exception) -> Response:
-        return Problem.of(error).response(request.headers)
+        caller = ANONYMOUS
+        with suppress(RefusalError, RedisError):  # it is only for the page's heading
+            caller = await site.visitors.identify(request)
+        return Problem.of(error).response(request.headers, caller)
 
     routes = [
         Route(HEALTH_PATH, health),
@@ -81,6 +87,7 @@ def _route(site: Site, address: str, page: Page, identify: bool) -> Route:
         try:
             if identify:
                 caller = await site.visitors.identify(request)
+                site.venue.quotas.spend(caller)
             return await page(Visit(site, request, caller))
         except Exception as error:
             back = sign_in.way_back(request)

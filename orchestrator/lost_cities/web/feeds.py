@@ -15,7 +15,7 @@ from lost_cities.web.errors import Problem
 
 Read = Callable[[], Awaitable[str]]
 
-FOLLOWERS = 2_000
+FOLLOWERS = 800  # well within the 1,024 open files that a process is often allowed
 _SHARE = 0.04
 # Seconds of CPU, as benchmarks/web.py measures them.
 _READ_COST, _BYTE_COST, _SEND_COST = 500e-6, 0.15e-6, 100e-6

@@ -4,6 +4,7 @@ from starlette.responses import Response
 
 from lost_cities.matches.venue import Venue
 from lost_cities.web.pages.ladder import rating_axis
+from lost_cities.web.pages.play import opponents
 from lost_cities.web.rendering import render
 from lost_cities.web.site import Visit
 
@@ -11,7 +12,7 @@ _LIVE_GAMES, _TOURNAMENTS, _RUNGS = 6, 5, 8
 
 
 async def page(visit: Visit) -> Response:
-    agents = await visit.venue.built_ins.names()
+    agents = await opponents(visit.venue)
     return visit.page("front.html", live=await _happenings(visit.venue), agents=agents)
 
 

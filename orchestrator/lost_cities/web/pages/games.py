@@ -35,8 +35,9 @@ async def page(visit: Visit) -> Response:
 
 
 async def feed(visit: Visit) -> Response:
-    _check_public(visit)
     matches, game_id = visit.venue.matches, visit.id
+    await matches.game(visit.caller, game_id)
+    _check_public(visit)
 
     async def read() -> str:
         return as_json(_live_position(await matches.game(ANONYMOUS, game_id)))

@@ -11,6 +11,7 @@ from starlette.responses import RedirectResponse, Response
 
 from lost_cities.matches.identities import Role
 from lost_cities.matches.refusal import RefusalError, Why
+from lost_cities.matches.venue import Venue
 from lost_cities.store.model import Game
 from lost_cities.web import scenes
 from lost_cities.web.rendering import as_json, forfeit_cause
@@ -22,6 +23,7 @@ from lost_cities_engine.game.rules import PRESETS
 from lost_cities_engine.policy.file import shipped
 
 _LAST_TABLE = "lost_cities_table"
+_CHAMPION = "deep-cfr"
 _HINTS = 3
 _is_table_id = re.compile(r"web-[0-9a-f]{12}").fullmatch  # so no match game is played from here
 
@@ -29,7 +31,7 @@ _Small = Annotated[int, msgspec.Meta(ge=0, lt=2**31)]
 
 
 class _Choice(msgspec.Struct):
-    opponent: Annotated[str, msgspec.Meta(min_length=1)] = "deep-cfr"
+    opponent: Annotated[str, msgspec.Meta(min_length=1)] = _CHAMPION
     rules: str = "classic"
     starts: Literal["you", "opponent", "either"] = "you"
 
@@ -53,6 +55,11 @@ class _Offer(msgspec.Struct):
         return cls(action, scenes.kind_name(kind), card, words, probability)
 
 
+async def opponents(venue: Venue) -> list[str]:
+    """The champion first, and the weakest last."""
+    return sorted((await venue.built_ins.names())[::-1], key=lambda name: name != _CHAMPION)
+
+
 async def lobby(visit: Visit) -> Response:
     unfinished = None
     with suppress(RefusalError):
@@ -61,7 +68,7 @@ async def lobby(visit: Visit) -> Response:
             unfinished = game.session_id, game.seats[1 - seat].label
     return visit.page(
         "lobby.html",
-        opponents=await visit.venue.built_ins.names(),
+        opponents=await opponents(visit.venue),
         chosen=visit.query(_Choice).opponent,
         presets=PRESETS,
         unfinished=unfinished,
@@ -70,7 +77,6 @@ async def lobby(visit: Visit) -> Response:
 
 async def start(visit: Visit) -> Response:
     choice = await visit.form(_Choice)
-    visit.venue.quotas.spend(visit.caller)
     seat = {"you": 0, "opponent": 1, "either": secrets.randbelow(2)}[choice.starts]
     table_id, rules = f"web-{secrets.token_hex(6)}", Rules.preset(choice.rules)
     await visit.venue.sessions.new(visit.caller, table_id, rules, None, choice.opponent, seat)
@@ -102,14 +108,12 @@ async def position(visit: Visit) -> Response:
 
 async def move(visit: Visit) -> Response:
     made = await visit.form(_Move)
-    visit.venue.quotas.spend(visit.caller)
     sessions, table_id = visit.venue.sessions, _checked(visit.id)
     game, seat = await sessions.act(visit.caller, table_id, made.version, (made.action,))
     return _json(as_json(_position(game, seat, since=made.version + 1)))
 
 
 async def hint(visit: Visit) -> Response:
-    visit.venue.quotas.spend(visit.caller)
     game, seat = await _observe(visit, visit.id)
     view = game.state.view(seat)
     if game.over or not view.my_turn:
@@ -119,7 +123,6 @@ async def hint(visit: Visit) -> Response:
 
 
 async def resign(visit: Visit) -> Response:
-    visit.venue.quotas.spend(visit.caller)
     game, _ = await _observe(visit, visit.id)
     await visit.venue.sessions.end(visit.caller, game.session_id)
     return RedirectResponse(f"/play/{game.session_id}", 303)

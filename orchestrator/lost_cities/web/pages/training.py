@@ -11,8 +11,7 @@ from lost_cities.matches.venue import Venue
 from lost_cities.web.charts import Axis, Chart, Points
 from lost_cities.web.rendering import render
 from lost_cities.web.site import Visit
-from lost_cities_engine.deep_cfr.report import _PANELS as PANELS
-from lost_cities_engine.deep_cfr.report import Report
+from lost_cities_engine.deep_cfr.report import PANELS, Report
 
 
 class _Panel(NamedTuple):
@@ -38,7 +37,7 @@ async def page(visit: Visit) -> Response:
 
 
 async def feed(visit: Visit) -> Response:
-    job_id = _job_id(visit)
+    job_id = (await visit.venue.jobs.get(_job_id(visit))).id
     return visit.follow(("job", job_id), lambda: _job(visit.venue, job_id), 2)
 
 

@@ -14,15 +14,20 @@ export function showLog(entries) {
       return line;
     }),
   );
-  log.scrollTop = log.scrollHeight;
+  scrollLog();
 }
 
 export function markInLog(move) {
   $("[aria-current]", log)?.removeAttribute("aria-current");
-  const line = $(`[data-move="${move}"]`, log);
-  line?.setAttribute("aria-current", "step");
-  log.scrollTop = line ? line.offsetTop - log.clientHeight / 2 : 0;
+  $(`[data-move="${Math.max(1, move)}"]`, log)?.setAttribute("aria-current", move ? "step" : "false");
+  scrollLog();
 }
+
+function scrollLog() {
+  const line = $("[aria-current]", log);
+  log.scrollTop = line ? line.offsetTop - log.clientHeight / 2 : log.scrollHeight;
+}
+new ResizeObserver(scrollLog).observe(log);
 
 export function announce(headline, advice) {
   $("#headline").replaceChildren(element("bdi", {}, headline));
