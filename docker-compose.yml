@@ -104,7 +104,7 @@ services:
   proxy:
     <<: *service
     profiles: [replicas]
-    image: haproxy:2.8-alpine
+    image: haproxy:3.2-alpine
     command: [haproxy, -W, -db, -f, /etc/proxy/haproxy.cfg]
     environment:
       PROXY_PEM: ${PROXY_PEM:+/etc/proxy/$PROXY_PEM}
