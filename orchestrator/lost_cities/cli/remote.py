@@ -10,7 +10,7 @@ import click
 import grpc
 
 from lost_cities.cli.output import warn
-from lost_cities.sdk.connection import DEFAULT_ADDRESS, connect
+from lost_cities.sdk.connection import DEFAULT_ADDRESS, connect, may_pass
 from lost_cities.v1 import matches_pb2 as pb
 from lost_cities.v1.matches_pb2_grpc import MatchesStub
 from lost_cities.wire.messages import rules_to_wire
@@ -21,11 +21,6 @@ _Command = TypeVar("_Command", bound=Callable[..., Any])
 _Reply = TypeVar("_Reply")
 
 _OUTAGE_SECONDS = 300
-_PASSING = {
-    grpc.StatusCode.UNAVAILABLE,
-    grpc.StatusCode.DEADLINE_EXCEEDED,
-    grpc.StatusCode.CANCELLED,
-}
 
 
 def server_options(command: _Command) -> _Command:
@@ -50,7 +45,7 @@ def patiently(call: Callable[[], _Reply]) -> _Reply:
         try:
             return call()
         except grpc.RpcError as error:
-            if error.code() not in _PASSING or time.monotonic() > give_up:
+            if not may_pass(error) or time.monotonic() > give_up:
                 raise
         if not warned:
             warn("The server is not answering; waiting for it.")

@@ -25,18 +25,40 @@ _OPTIONS = [
 ]
 
 
+_PASSING_CODES = {
+    grpc.StatusCode.UNAVAILABLE,
+    grpc.StatusCode.CANCELLED,
+    grpc.StatusCode.DEADLINE_EXCEEDED,
+}
+# Some proxies turn a stream's status into CANCELLED, and pass on only our trailer.
+_IN_WORDS = {
+    "UNAUTHENTICATED": "the token is unknown, or was revoked",
+    "REPLACED": "another process has connected with this token",
+    "FORBIDDEN": "this token may not do that",
+}
+
+
 class ServerError(InputError):
-    """A call that failed, in one line."""
+    """A call that failed, in one line. `reason` is empty unless it was our server that refused."""
 
     def __init__(self, address: str, error: grpc.RpcError) -> None:
         self.code, details = error.code(), error.details() or ""
-        if self.code is grpc.StatusCode.UNAVAILABLE and not refusal_reason(error):
-            details = f"cannot reach a server at {address}; is `lost-cities serve` running there?"
+        self.reason = (refusal_reason(error) or "").removeprefix("REFUSAL_REASON_")
+        if self.code is grpc.StatusCode.CANCELLED and self.reason:
+            details = _IN_WORDS.get(self.reason, f"the server refused the call: {self.reason}")
         elif self.code is grpc.StatusCode.DEADLINE_EXCEEDED:
             details = f"the server at {address} did not answer in time"
-        elif self.code is grpc.StatusCode.UNAUTHENTICATED:
+        elif self.code in _PASSING_CODES and not self.reason:
+            details = f"cannot reach a server at {address}; is `lost-cities serve` running there?"
+        if self.reason == "UNAUTHENTICATED":
             details += " (set LOST_CITIES_TOKEN)"
         super().__init__(details)
+
+
+def may_pass(error: grpc.RpcError) -> bool:
+    """Whether the same call may work later."""
+    reason = refusal_reason(error)
+    return reason == "REFUSAL_REASON_UNAVAILABLE" if reason else error.code() in _PASSING_CODES
 
 
 def refusal_reason(error: grpc.RpcError) -> str | None:

@@ -19,12 +19,7 @@ from lost_cities_engine.game.result import Result
 
 _RETRY_SECONDS = 0.2
 _MOVES_PER_MESSAGE = 256  # with the longest notes, still under the message limit
-_FINAL = {
-    grpc.StatusCode.UNAUTHENTICATED,
-    grpc.StatusCode.PERMISSION_DENIED,
-    grpc.StatusCode.INVALID_ARGUMENT,
-    grpc.StatusCode.ABORTED,
-}
+_FINAL = ("UNAUTHENTICATED", "FORBIDDEN", "MALFORMED", "REPLACED")
 
 
 class Finished(NamedTuple):
@@ -88,7 +83,7 @@ class Runner:
                     except grpc.aio.AioRpcError as error:
                         failure = ServerError(self._address, error)
                         unknown = error.code() is grpc.StatusCode.UNIMPLEMENTED
-                        if error.code() in _FINAL or (unknown and connected is None):
+                        if failure.reason in _FINAL or (unknown and connected is None):
                             raise failure from None
                         if connected is not False:
                             connected = False
