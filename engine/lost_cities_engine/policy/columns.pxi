@@ -5,17 +5,40 @@ cdef enum:
     NUMBERS = 0xFFFE  # the bits of a CardSet that are not handshakes
     EVERY_HANDSHAKE = 0xFF0000
 
+cdef extern from *:
+    """
+    /* Left alone, GCC clips with branches, which a position's numbers keep mispredicting. */
+    #ifdef __SSE__
+    #include <xmmintrin.h>
+    #define clip(x, least, most) _mm_cvtss_f32( \\
+        _mm_min_ss(_mm_max_ss(_mm_set_ss(x), _mm_set_ss(least)), _mm_set_ss(most)))
+    #else
+    #define clip(x, least, most) fminf(fmaxf(x, least), most)
+    #endif
+    """
+    float clip(float value, float least, float most) noexcept nogil
+
 cdef float[256][8] BITS
-cdef int[256] TALLY  # of a byte's set bits: their number, plus 256 times the sum of their places
-for byte in range(256):
-    BITS[byte] = [byte >> place & 1 for place in range(8)]
-    TALLY[byte] = sum([1 + 256 * place for place in range(8) if byte >> place & 1])
+cdef float[1 << MAX_RANKS][2] SUMS  # of a set of numbers: how many, and the sum of their ranks
+cdef int bits, place
+for bits in range(256):
+    for place in range(8):
+        BITS[bits][place] = bits >> place & 1
+for place in range(MAX_RANKS):
+    for bits in range(1 << place):
+        SUMS[bits | 1 << place][0] = SUMS[bits][0] + 1
+        SUMS[bits | 1 << place][1] = SUMS[bits][1] + place + 1
 
 # What every writer needs to know of the position. Points are in stakes, so that any rules scale.
 cdef struct Scene:
     const Table* table
     float per_point
-    float per_face
+    float per_rank
+    float face_over_rank
+    float penalty
+    float bonus
+    float below_bonus  # the longest expedition that earns none
+    CardSet every_card
     int ranks
 
 cdef struct Tally:
@@ -25,19 +48,18 @@ cdef struct Tally:
 
 
 cdef inline Tally tally(const Scene* scene, CardSet cards) noexcept nogil:
-    cdef int high = TALLY[cards >> 8 & 255]
-    cdef int both = TALLY[cards & 255] + high + (high & 255) * 8 * 256
+    cdef const float* sums = SUMS[(cards & NUMBERS) >> 1]
     cdef Tally total
-    total.numbers = both & 255
+    total.numbers = sums[0]
     total.handshakes = count_of(cards, 0)
-    total.faces = ((both >> 8) + (both & 255) * (scene.table.rules.min_rank - 1)) * scene.per_point
+    total.faces = (sums[1] + sums[0] * scene.face_over_rank) * scene.per_point
     return total
 
 
 cdef inline CardSet fitting(const Table* table, int seat, int color) noexcept nogil:
     """A mask of the cards that the seat can still play."""
     cdef int lowest = table.expeditions[seat][color].lowest_rank
-    return NUMBERS & -(1 << lowest) | (0 if lowest else EVERY_HANDSHAKE)
+    return NUMBERS & -(1 << lowest) | (lowest == 0) * EVERY_HANDSHAKE
 
 
 cdef inline CardSet lowest_of(CardSet cards) noexcept nogil:
@@ -46,16 +68,11 @@ cdef inline CardSet lowest_of(CardSet cards) noexcept nogil:
 
 
 cdef inline CardSet below(CardSet number) noexcept nogil:
-    return (number - 1) & NUMBERS if number else 0
+    return (number - (number != 0)) & NUMBERS
 
 
 cdef inline float multiplier(const Table* table, int seat, int color) noexcept nogil:
     return 1 + count_of(table.expeditions[seat][color].cards, 0)
-
-
-cdef inline float clip(float value, float least, float most) noexcept nogil:
-    value = value if value > least else least
-    return value if value < most else most
 
 
 cdef inline float* write_plane(const Scene* scene, CardSet cards, float* out) noexcept nogil:
@@ -70,14 +87,13 @@ cdef inline float outlook(
     const Scene* scene, int seat, int color, CardSet held, CardSet pool, float share
 ) noexcept nogil:
     """The score after playing every held card that fits, and a share of those in the pool."""
-    cdef const CRules* rules = &scene.table.rules
     cdef CardSet fits = fitting(scene.table, seat, color)
     cdef Tally sure = tally(scene, scene.table.expeditions[seat][color].cards + (held & fits))
     cdef Tally hoped = tally(scene, pool & fits)
     cdef float length = sure.numbers + sure.handshakes + share * hoped.numbers
     cdef float points = sure.faces + share * hoped.faces
-    return (points + rules.expedition_penalty * scene.per_point) * (1 + sure.handshakes) + (
-        clip(length + 1 - rules.bonus_threshold, 0, 1) * rules.bonus_amount * scene.per_point
+    return (points + scene.penalty) * (<float>1 + sure.handshakes) + (
+        clip(length - scene.below_bonus, 0, 1) * scene.bonus
     )
 
 
@@ -118,21 +134,28 @@ cdef inline float* write_hand(
     out[4] = coming.numbers * share * <float>0.5
     out[5] = coming.faces * share * own
     out[6] = first != 0
-    out[7] = first_face * 3
+    out[7] = first_face * <float>3
     out[8] = (first != 0) & (skipped.numbers == 0)
     out[9] = skipped.numbers * <float>0.4
-    out[10] = skipped.faces * share * own * 2
+    out[10] = skipped.faces * share * own * <float>2
     out[11] = tally(scene, pool & fits & below(second)).numbers * <float>0.3
-    out[12] = (first & wanted != 0) * first_face * other * 2
+    out[12] = (first & wanted != 0) * first_face * other * <float>2
     out[13] = spare != 0
     out[14] = spare & ~wanted != 0
-    out[15] = tally(scene, spare & wanted).faces * other * 2
+    out[15] = tally(scene, spare & wanted).faces * other * <float>2
     out[16] = tally(scene, held & wanted).faces * other * <float>0.7
     out[17] = <float>0.5 * clip(
-        table.expeditions[seat][color].length + usable.numbers + usable.handshakes
-        + 3 - table.rules.bonus_threshold, 0, 4
+        table.expeditions[seat][color].length + 2 + usable.numbers + usable.handshakes
+        - scene.below_bonus, 0, 4
     )
     return out + 18
+
+
+cdef inline CardSet from_top(const Table* table, int color, int depth) noexcept nogil:
+    """A pile's card, or none if it is too short. This has no branch to mispredict."""
+    cdef int place = table.pile_size[color] - depth, there = place >= 0
+    cdef int rank = rank_of(table.piles[color][place * there])
+    return <CardSet>there << rank + (rank == 0) * HANDSHAKE_SHIFT
 
 
 cdef inline float* write_pile(
@@ -141,18 +164,17 @@ cdef inline float* write_pile(
     """One plane and 13 scalars."""
     cdef const Table* table = scene.table
     cdef int index, seat, size = table.pile_size[color]
-    cdef CardSet fits, pile = 0
-    cdef CardSet top = one_of(rank_of(pile_top(table, color))) if size else 0
-    cdef CardSet second = one_of(rank_of(table.piles[color][size - 2])) if size > 1 else 0
+    cdef CardSet fits, pile = scene.every_card - table.hidden[color]
+    cdef CardSet top = from_top(table, color, 1), second = from_top(table, color, 2)
     cdef float times
-    for index in range(size):
-        pile += one_of(rank_of(table.piles[color][index]))
+    for seat in range(2):
+        pile -= table.known[seat][color] + table.expeditions[seat][color].cards
     out = write_plane(scene, top, out)
     for index in range(2):
         seat = table.mover ^ index
         fits, times = fitting(table, seat, color), multiplier(table, seat, color)
         out[0] = top & fits != 0
-        out[1] = tally(scene, top & fits).faces * times * 2
+        out[1] = tally(scene, top & fits).faces * times * <float>2
         out[2] = (second & fits != 0) * <float>0.5 + tally(scene, second & fits).faces * times
         out[3] = tally(scene, pile & fits).faces * times
         out += 4
@@ -166,7 +188,7 @@ cdef inline float* write_pile(
 
 
 cdef inline float recency(const Table* table, int turn) noexcept nogil:
-    return 3 / <float>(table.turn_count + 4 - turn) if turn else 0
+    return 3 * (turn != 0) / <float>(table.turn_count + 4 - turn)
 
 
 cdef inline float* write_past(
@@ -179,7 +201,7 @@ cdef inline float* write_past(
     out[1] = recency(table, past.discarded_at[other][color])
     out[2] = past.last_discard_at[other] > past.played_at[other][color]
     out[3] = clip(past.discards[other][color], 0, 4) * <float>0.5
-    out[4] = past.highest_discard[other][color] * scene.per_face * 2
+    out[4] = past.highest_discard[other][color] * scene.per_rank * <float>2
     out[5] = recency(table, past.discarded_at[seat][color])
     out[6] = past.discarded_at[seat][color] > past.discarded_at[other][color]
     return out + 7
@@ -206,8 +228,9 @@ cdef inline float* write_tempo(
     cdef int color
     for color in range(scene.table.rules.n_colors):
         usable = tally(scene, held[color] & fitting(scene.table, seat, color))
-        if scene.table.expeditions[seat][color].length:
-            waiting += usable.numbers + usable.handshakes
+        waiting += (usable.numbers + usable.handshakes) * (
+            scene.table.expeditions[seat][color].length != 0
+        )
     cdef float slack = turns_left(scene.table, seat) - waiting
     out[0] = waiting * <float>0.25
     out[1] = clip(slack * <float>0.2, -2, 2)

@@ -7,8 +7,8 @@ from libc.string cimport memcpy
 from lost_cities_engine.game.position cimport deck_action, hand_sets
 from lost_cities_engine.game.state cimport c_rules
 from lost_cities_engine.game.table cimport (
-    CARD_BITS, PILE, CardSet, Expedition, can_play, can_take, color_of, count_of,
-    expedition_score, one_of, pile_top, rank_of, seat_score,
+    CARD_BITS, HANDSHAKE_SHIFT, MAX_RANKS, PILE, CardSet, Expedition, can_play, can_take, color_of,
+    count_of, expedition_score, one_of, rank_of, seat_score,
 )
 
 include "columns.pxi"
@@ -68,7 +68,12 @@ cdef inline Scene scene_of(const Table* table) noexcept nogil:
     cdef Scene scene
     scene.table = table
     scene.per_point = 1 / stake_of(&table.rules)
-    scene.per_face = 1 / <float>table.rules.n_ranks
+    scene.per_rank = 1 / <float>table.rules.n_ranks
+    scene.face_over_rank = table.rules.min_rank - 1
+    scene.penalty = table.rules.expedition_penalty * scene.per_point
+    scene.bonus = table.rules.bonus_amount * scene.per_point
+    scene.below_bonus = table.rules.bonus_threshold - 1
+    scene.every_card = table.rules.n_handshakes * one_of(0) + (2 << table.rules.n_ranks) - 2
     scene.ranks = table.rules.n_ranks + 1
     return scene
 
@@ -110,7 +115,7 @@ cdef void encode_view(
         row[2] = tallied.faces * their_share * times
         row[3] = tally(&scene, known & fitting(table, other, color)).faces * times
         tallied = tally(&scene, unseen)
-        row[4] = (tallied.numbers + tallied.handshakes) * per_unseen * 4
+        row[4] = (tallied.numbers + tallied.handshakes) * per_unseen * <float>4
         row[5] = my_share * 2
         memcpy(row + 6, shared, sizeof(shared))
 

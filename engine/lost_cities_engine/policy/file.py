@@ -67,7 +67,7 @@ class PolicyFile:
         if len(data) > MAX_BYTES:
             raise InputError(f"the policy file is too large: the limit is {MAX_BYTES >> 20} MiB")
         try:
-            tensors = dict(safetensors.deserialize(data))
+            tensors = dict(safetensors.deserialize(data))  # type: ignore[no-untyped-call]
         except SafetensorError as error:
             raise InputError(f"the policy file is corrupt or not safetensors: {error}") from None
         metadata, checksum = _read_header(data)
@@ -76,6 +76,9 @@ class PolicyFile:
             owner, _, name = key.partition(".")
             if owner not in networks or tensor["dtype"] != "F32":
                 raise InputError(f"the policy file's {key!r:.60} is not a network's float32 tensor")
+            # Empty tensors could claim any size at all; the others are bounded by the file.
+            if len(tensor["shape"]) > 4 or not tensor["data"]:
+                raise InputError(f"the policy file's {key!r:.60} has an impossible shape")
             networks[owner][name] = np.frombuffer(tensor["data"], "<f4").reshape(tensor["shape"])
         file = cls(networks["policy"], networks["critic"], metadata)
         if checksum != file.digest:
