@@ -22,15 +22,15 @@ class Config(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     iterations: Annotated[int, Meta(ge=1)] | None = None
     seed: Annotated[int, Meta(ge=0, lt=2**63 - 1)] = 0
     width: Annotated[int, Meta(ge=WIDTH_STEP, le=256, multiple_of=WIDTH_STEP)] = 64
-    blocks: Annotated[int, Meta(ge=1, le=8)] = 2
+    blocks: Annotated[int, Meta(ge=1, le=8)] = 3
     games: Annotated[int, Meta(ge=8, le=16384)] = 256
     exploration: _Share = 0.06
-    trace: _Share = 0.8
+    trace: _Share = 0.85
     regret_mass: _Positive = 0.85
     reservoir: Annotated[int, Meta(ge=1, le=10**7)] = 30_000
     polish: _Share = 0.6
-    learning_rate: tuple[_Share, _Share] = (3e-3, 1.5e-4)
-    temperature: tuple[_Positive, _Positive] = (0.02, 0.003)
+    learning_rate: tuple[_Share, _Share] = (4e-3, 1.5e-4)
+    temperature: tuple[_Positive, _Positive] = (0.015, 0.003)
 
     def __post_init__(self) -> None:
         if (self.minutes is None) == (self.iterations is None):

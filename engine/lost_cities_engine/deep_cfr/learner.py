@@ -9,12 +9,14 @@ from torch import Tensor, nn
 
 from lost_cities_engine.deep_cfr import losses, networks
 from lost_cities_engine.deep_cfr.config import Config, Schedule
-from lost_cities_engine.deep_cfr.experience import Collector, Samples
+from lost_cities_engine.deep_cfr.experience import Collector
 from lost_cities_engine.deep_cfr.networks import Network
 from lost_cities_engine.deep_cfr.optimizer import Soap
 from lost_cities_engine.deep_cfr.reservoir import Reservoir
+from lost_cities_engine.deep_cfr.samples import Samples
 from lost_cities_engine.deep_cfr.team import Team
 from lost_cities_engine.deep_cfr.traversal import Traversal
+from lost_cities_engine.game.errors import InputError
 from lost_cities_engine.policy.features import stake
 from lost_cities_engine.policy.file import PolicyFile, Weights
 
@@ -33,9 +35,11 @@ class Learner(nn.Module):
         start: PolicyFile | None = None,
         rival: PolicyFile | None = None,
         first_iteration: int = 0,
+        progress: float = 0.0,
     ) -> None:
         super().__init__()
         self.config, self._team, self.iteration = config, team, first_iteration
+        self._progress = progress
         self._from_nothing, self._responding = start is None, rival is not None
         if start is None:
             weights = networks.fresh_weights(
@@ -47,8 +51,8 @@ class Learner(nn.Module):
         self.mean_actor, self.mean_critic = map(Network, weights)
         self.regret_optimizer = Soap(self.actor.parameters())
         self.polish_optimizer = Soap(self.actor.parameters())
-        self.critic_optimizer = Soap(self.critic.parameters())
-        remembered = config.rules if config.polish < 1 else ()
+        self.critic_optimizer = Soap(self.critic.parameters(), pace=2.0)
+        remembered = config.rules if progress < 1 - config.polish else ()
         size = -(-config.reservoir // len(config.rules))
         self.reservoirs = nn.ModuleList(Reservoir(rules, size) for rules in remembered)
         self.to(team.device)
@@ -62,7 +66,7 @@ class Learner(nn.Module):
             for rules, seed in zip(config.rules, seeds, strict=True)
         ]
 
-    def iterate(self, progress: float, last_progress: float) -> Counter[str]:
+    def iterate(self, progress: float) -> Counter[str]:
         """Learn from one stretch of play; the rule sets take turns. Return this rank's totals."""
         config, turn = self.config, self.iteration % len(self._collectors)
         now = Schedule.at(config, progress, self._from_nothing)
@@ -76,8 +80,8 @@ class Learner(nn.Module):
             FITS, config.games * DECISIONS // FITS // 2, self._rng
         ):
             self._fit(batch, weights, now)
-        self._average(1.0 if self.iteration == 0 else (progress - last_progress) / AVERAGING)
-        self.iteration += 1
+        self._average(1.0 if self.iteration == 0 else (progress - self._progress) / AVERAGING)
+        self.iteration, self._progress = self.iteration + 1, progress
         played = collector.traversal
         return Counter(
             decisions=len(samples.actions),
@@ -85,11 +89,14 @@ class Learner(nn.Module):
             turns=played.turns,
             expeditions=played.expeditions,
             handshakes=played.handshakes,
-            squared_error=float(samples.residuals.square().sum()) * stake(played.rules) ** 2,
+            squared_error=round(float(samples.residuals.square().sum()) * stake(played.rules) ** 2),
         )
 
     def fit_strategy(self) -> Weights:
-        """The strategy network: the average of every policy so far, which is CFR's answer."""
+        """The strategy network: the average of every policy so far, which is CFR's answer.
+
+        This ends the regret stage, and frees the reservoirs.
+        """
         strategy = deepcopy(self.mean_actor)
         optimizer = Soap(strategy.parameters()).to(self._team.device)
         kind = networks.fastest_type(self._team.device)
@@ -101,6 +108,7 @@ class Learner(nn.Module):
             loss = losses.imitation_loss(strategy, reservoir.rules, rows.to(kind), cells, policy)
             rate = self.config.learning_rate[0] * (1 - step / steps)
             self._descend(rate, (optimizer, loss.mean()))
+        del self.reservoirs[:]
         return strategy.export()
 
     def _fit(self, batch: Samples, weights: Tensor, now: Schedule) -> None:
@@ -124,7 +132,9 @@ class Learner(nn.Module):
         weights = [weight for optimizer, _ in goals for weight in optimizer.weights]
         gradients = torch.autograd.grad([loss for _, loss in goals], weights)
         total = self._team.add_up(torch.cat([gradient.flatten() for gradient in gradients]))
-        parts = iter(total.split([weight.numel() for weight in weights]))
+        if not total.sum().isfinite():
+            raise InputError("the training has diverged; lower its learning_rate")
+        parts = iter(torch.split(total, [weight.numel() for weight in weights]))
         for optimizer, _ in goals:
             optimizer.step([next(parts).view_as(weight) for weight in optimizer.weights], rate)
 

@@ -7,18 +7,19 @@ from torch import Tensor, nn
 
 MOMENTUM = 0.9
 MEMORY = 0.99
+WEIGHT_DECAY = 0.02
 STEPS_PER_LOOK = 2
 STEPS_PER_BASIS = 40
 
 
 class Soap(nn.Module):
-    """A module, so that its state is saved and moved as a network's is."""
+    """A module, so that its state is saved and moved as a network's is. `pace` scales rates."""
 
     steps: Tensor
 
-    def __init__(self, weights: Iterable[Tensor]) -> None:
+    def __init__(self, weights: Iterable[Tensor], pace: float = 1.0) -> None:
         super().__init__()
-        self.weights = list(weights)
+        self.weights, self._pace = list(weights), pace
         self.moments = nn.ModuleList(_Moments(weight.shape) for weight in self.weights)
         self.register_buffer("steps", torch.tensor(0))
 
@@ -26,9 +27,9 @@ class Soap(nn.Module):
     def step(self, gradients: Iterable[Tensor], rate: float) -> None:
         self.steps += 1
         step = int(self.steps)
-        rate *= (1 - MEMORY**step) ** 0.5 / (1 - MOMENTUM**step) * min(1, step / 30)
+        rate *= self._pace * (1 - MEMORY**step) ** 0.5 / (1 - MOMENTUM**step) * min(1, step / 30)
         for weight, gradient, moments in zip(self.weights, gradients, self.moments, strict=True):
-            weight.sub_(moments(gradient, step), alpha=rate)
+            weight.mul_(1 - rate * WEIGHT_DECAY).sub_(moments(gradient, step), alpha=rate)
 
 
 class _Moments(nn.Module):

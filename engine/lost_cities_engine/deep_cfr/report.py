@@ -27,7 +27,7 @@ class Report(msgspec.Struct, kw_only=True, omit_defaults=True):
     kept: bool | None = None
 
 
-_PANELS = {
+PANELS = {
     "Margin at each trial, points a game": ("against_heuristic", "against_best"),
     "Critic's error, points": ("critic_error",),
     "Laid by a seat in a game": ("expeditions", "handshakes"),
@@ -39,7 +39,7 @@ def draw_curve(reports: Sequence[Report], path: Path) -> None:
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(10, 6), layout="constrained")
-    for place, (title, fields) in enumerate(_PANELS.items(), 1):
+    for place, (title, fields) in enumerate(PANELS.items(), 1):
         axes = figure.add_subplot(2, 2, place, title=title, xlabel="games")
         for field in fields:
             known = [report for report in reports if getattr(report, field) is not None]

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from lost_cities_engine.deep_cfr.experience import Samples
+from lost_cities_engine.deep_cfr.samples import Samples
 from lost_cities_engine.game.rules import Rules
 from lost_cities_engine.policy.features import policy_inputs
 

@@ -19,15 +19,12 @@ def train_responder(
     on_progress: Callable[[float], object] = lambda progress: None,
 ) -> PolicyFile:
     """Go on from `start`, against the target as it is served: always its likeliest action."""
-    with assemble(1, device, print) as team:
+    with assemble(1, device, lambda team: None) as team:
         learner = Learner(config, team, start, rival=target)
-        began, before, progress, games = time.monotonic(), 0.0, 0.0, 0
+        began, progress, games = time.monotonic(), 0.0, 0
         while progress < 1:
-            games += learner.iterate(progress, before)["games"]
-            before, progress = (
-                progress,
-                config.progress(time.monotonic() - began, learner.iteration),
-            )
+            games += learner.iterate(progress)["games"]
+            progress = config.progress(time.monotonic() - began, learner.iteration)
             on_progress(progress)
     settings = msgspec.to_builtins(config) | {"responds_to": target.digest}
     stages = (*start.metadata.training, Stage(settings, 1, learner.iteration, games))

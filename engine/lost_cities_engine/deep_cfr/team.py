@@ -5,7 +5,8 @@ import os
 import signal
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from multiprocessing import resource_tracker
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Thread
@@ -27,7 +28,10 @@ class Team:
 
     def add_up(self, tensor: Tensor) -> Tensor:
         if self.size > 1:
-            dist.all_reduce(tensor)
+            try:
+                dist.all_reduce(tensor)
+            except RuntimeError as error:
+                raise ConnectionError("a worker has gone; the same command resumes") from error
         return tensor
 
     def totals(self, *numbers: float) -> list[float]:
@@ -42,6 +46,10 @@ class Team:
         tensor = torch.frombuffer(buffer, dtype=torch.uint8).to(self.device)
         dist.broadcast(tensor, 0)
         return tensor.numpy(force=True).tobytes()
+
+
+def will_lead() -> bool:
+    return not dist.is_torchelastic_launched() or os.environ["RANK"] == "0"
 
 
 @contextmanager
@@ -63,7 +71,11 @@ def assemble(workers: int, device: str, follow: Callable[[Team], object]) -> Ite
             process = multiprocessing.get_context("spawn").Process(
                 target=_follow, args=(follow, rank, workers, devices[rank], address), daemon=True
             )
+            # A follower inherits this mask for life, so signals to the group are the leader's.
+            resource_tracker.ensure_running()  # now, since starting it would clear the mask
+            mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM})
             process.start()
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
             cleanup.callback(process.join)
             cleanup.callback(process.kill)
         yield cleanup.enter_context(_joined(0, workers, devices[0], address))
@@ -80,6 +92,7 @@ def _device(kind: str, local_rank: int) -> str:
 @contextmanager
 def _joined(rank: int, size: int, device: str, address: str) -> Iterator[Team]:
     torch.set_num_threads(1)  # the matrices are small: a worker a core is far faster
+    torch.set_flush_denormal(True)
     if device != "cpu":
         torch.cuda.set_device(device)
     if size > 1:
@@ -88,16 +101,15 @@ def _joined(rank: int, size: int, device: str, address: str) -> Iterator[Team]:
     try:
         yield Team(rank, size, device)
     finally:
+        torch.set_flush_denormal(False)
         if size > 1:
             dist.destroy_process_group()
 
 
 def _follow(follow: Callable[[Team], object], *place: Any) -> None:
-    # Signals to the whole group are the leader's to act on, and the leader's death ends this too.
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.SIG_IGN)
     Thread(target=_end_with_leader, daemon=True).start()
-    with _joined(*place) as team:
+    # The leader meets these errors too, and reports them.
+    with suppress(ConnectionError, InputError), _joined(*place) as team:
         follow(team)
 
 

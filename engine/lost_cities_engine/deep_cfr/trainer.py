@@ -1,9 +1,9 @@
 """A whole training run: iterations, trials between policies, checkpoints and reports."""
 
+import math
 import time
 from collections import Counter
 from collections.abc import Callable
-from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from threading import Event
@@ -19,15 +19,15 @@ from lost_cities_engine.deep_cfr.config import Config
 from lost_cities_engine.deep_cfr.learner import Learner
 from lost_cities_engine.deep_cfr.report import Report
 from lost_cities_engine.deep_cfr.run_folder import RunFolder, Standing, unpack
-from lost_cities_engine.deep_cfr.team import Team, assemble
+from lost_cities_engine.deep_cfr.team import Team, assemble, will_lead
 from lost_cities_engine.policy.file import Metadata, PolicyFile, Stage, Weights
 
 TRIALS = 5
 TRIAL_SHARE = 0.05  # games in a trial, for each game trained since the last
-MOST_TRIAL_PAIRS = 10_000
+FEWEST_PAIRS, MOST_PAIRS = 128, 10_000
 REPORT_SECONDS = 1.0
 CHECKPOINTS = 10  # at the least, and one every CHECKPOINT_SECONDS
-CHECKPOINT_SECONDS = 60.0
+CHECKPOINT_SECONDS = 30.0
 
 
 def train(
@@ -49,15 +49,18 @@ def train(
         Metadata((*start.metadata.rules, *config.rules))  # checks that its networks fit them
         blocks, *_, width = start.policy.weights["blocks"].shape
         config = msgspec.structs.replace(config, width=width, blocks=blocks)
-    with ExitStack() as cleanup:
-        team = cleanup.enter_context(assemble(workers, device, partial(_follow, config)))
-        if not team.leads:
+    joined = assemble(workers, device, partial(_follow, config))
+    if not will_lead():
+        with joined as team:
             return _follow(config, team, stop)
-        disk = cleanup.enter_context(RunFolder.claim(folder))
+    with RunFolder.claim(folder) as disk:
         checkpoint = disk.resume(config, start.digest if start else None)
-        run = _Run(config, team, start.to_bytes() if start else b"", checkpoint, disk, on_report)
-        if not run.carry_on(stop or Event()):
-            return False
+        with joined as team:
+            run = _Run(
+                config, team, start.to_bytes() if start else b"", checkpoint, disk, on_report
+            )
+            if not run.carry_on(stop or Event()):
+                return False
         run.best.save(out)
         disk.finish()
         run.report("finished")
@@ -89,7 +92,9 @@ class _Run:
             self._standing, tensors = unpack(checkpoint)
         elif self._start and all(map(self._start.covers, config.rules)):
             self._standing.best = start
-        self._learner = Learner(config, team, self._start, None, self._standing.iterations)
+        self._learner = Learner(
+            config, team, self._start, None, self._standing.iterations, self._standing.progress
+        )
         if tensors:
             self._learner.load_state_dict(tensors)
 
@@ -98,38 +103,26 @@ class _Run:
         return PolicyFile.from_bytes(self._standing.best or b"")
 
     def carry_on(self, stop: Event) -> bool:
-        config, standing = self._config, self._standing
+        standing = self._standing
         began = time.monotonic() - standing.seconds
         reported = saved = standing.seconds
         recent: Counter[str] = Counter()
-        before = standing.progress
         while standing.progress < 1:
-            mine = self._learner.iterate(standing.progress, before)
-            clock = time.monotonic() - began if self._team.leads else 0
-            standing.seconds, stopping, *sums = self._team.totals(
-                clock, stop.is_set(), *mine.values()
-            )
-            totals = dict(zip(mine, map(round, sums), strict=True))
+            before = standing.progress
+            totals = self._learner.iterate(before)
+            stopping = self._count(totals, time.monotonic() - began, stop.is_set())
             recent.update(totals)
-            standing.games += totals["games"]
-            standing.iterations += 1
-            before, standing.progress = (
-                standing.progress,
-                config.progress(standing.seconds, standing.iterations),
-            )
             if standing.seconds >= reported + REPORT_SECONDS or standing.progress == 1:
                 self._report_play(recent)
-                recent.clear()
-                reported = standing.seconds
-            if before < 1 - config.polish <= standing.progress:
+                recent, reported = Counter(), standing.seconds
+            if before < 1 - self._config.polish <= standing.progress:
                 self._try("strategy", self._learner.fit_strategy())
             if int(before * TRIALS) < int(standing.progress * TRIALS):
                 self._try("average", self._learner.mean_actor.export())
                 standing.games_at_last_trial = standing.games
             due = int(before * CHECKPOINTS) < int(standing.progress * CHECKPOINTS)
-            if standing.progress < 1 and (
-                stopping or due or standing.seconds >= saved + CHECKPOINT_SECONDS
-            ):
+            due |= standing.seconds >= saved + CHECKPOINT_SECONDS
+            if standing.progress < 1 and (stopping or due):
                 if self._disk:
                     self._disk.save(standing, self._learner.state_dict())
                 saved = standing.seconds
@@ -138,16 +131,30 @@ class _Run:
                     return False
         return True
 
+    def _count(self, totals: Counter[str], seconds: float, stopping: bool) -> bool:
+        """Make the totals the whole team's, and go by the leader's clock. Any rank may stop."""
+        standing = self._standing
+        standing.seconds, stops, *sums = self._team.totals(
+            seconds * self._team.leads, stopping, *totals.values()
+        )
+        for name, total in zip(totals, sums, strict=True):
+            totals[name] = round(total)
+        standing.games += totals["games"]
+        standing.iterations += 1
+        standing.progress = self._config.progress(standing.seconds, standing.iterations)
+        return stops > 0
+
     def report(self, event: Any, **fields: Any) -> None:
         if self._disk:
             now = self._standing
+            fields = {name: round(v, 2) if type(v) is float else v for name, v in fields.items()}
             report = Report(
                 event=event,
                 progress=round(now.progress, 4),
                 seconds=round(now.seconds, 2),
                 iterations=now.iterations,
                 games=now.games,
-                **{name: round(v, 2) if type(v) is float else v for name, v in fields.items()},
+                **fields,
             )
             self._disk.log(report)
             self._on_report(report)
@@ -171,7 +178,8 @@ class _Run:
         earlier = self._start.metadata.training if self._start else ()
         metadata = Metadata(tuple(dict.fromkeys(config.rules)), (*earlier, stage))
         file = PolicyFile(policy, self._learner.mean_critic.export(), metadata)
-        pairs = min(TRIAL_SHARE * (standing.games - standing.games_at_last_trial), MOST_TRIAL_PAIRS)
+        pairs = TRIAL_SHARE * (standing.games - standing.games_at_last_trial)
+        pairs = min(max(pairs, FEWEST_PAIRS), MOST_PAIRS)
         margin = self._margin(file, NeuralAgent(self.best), pairs) if standing.best else None
         if kept := margin is None or margin >= 0:
             standing.best = file.to_bytes()
@@ -186,7 +194,7 @@ class _Run:
     def _margin(self, file: PolicyFile, rival: Agent, pairs: float) -> float:
         """Over paired deals that no other trial uses, split among the rule sets and the ranks."""
         config, team = self._config, self._team
-        games = 2 * max(32, round(pairs / team.size / len(config.rules)))
+        games = 2 * math.ceil(pairs / team.size / len(config.rules))
         total = 0
         for turn, rules in enumerate(config.rules):
             seed = hash((config.seed, self._standing.iterations, team.rank, turn))
