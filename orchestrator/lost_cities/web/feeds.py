@@ -17,7 +17,7 @@ Read = Callable[[], Awaitable[str]]
 
 FOLLOWERS = 800  # well within the 1,024 open files that a process is often allowed
 _SHARE = 0.04
-# Seconds of CPU, as benchmarks/web.py measures them.
+# Generous guesses, in seconds of CPU. benchmarks/web.py measures the share that results.
 _READ_COST, _BYTE_COST, _SEND_COST = 500e-6, 0.15e-6, 100e-6
 _CHECK_SECONDS = 10  # between checks of a follower's token, and of an idle link
 

@@ -1,7 +1,7 @@
 """One player: its versions, its rating over time and its games."""
 
+from collections import defaultdict
 from datetime import UTC, datetime
-from itertools import groupby
 from typing import NamedTuple
 
 import msgspec
@@ -22,16 +22,11 @@ class _Named(msgspec.Struct):
 
 
 class _Spell(NamedTuple):
-    """A stretch of the rating chart in which one version played."""
+    """One version's part of the rating chart."""
 
     version: str
     ratings: Points
     band: Points  # the outline of the interval
-
-    @classmethod
-    def of(cls, points: list[Point]) -> "_Spell":
-        low, middle, high = ([(p.at, p.rating + n * p.error) for p in points] for n in (-1, 0, 1))
-        return cls(points[0].version, middle, high + low[::-1])
 
 
 async def page(visit: Visit) -> Response:
@@ -60,7 +55,7 @@ async def page(visit: Visit) -> Response:
         rungs=rungs,
         axis=rating_axis(rungs),
         chart=_rating_chart(history),
-        spells=[_Spell.of(list(run)) for _, run in groupby(history, lambda point: point.version)],
+        spells=_spells(history),
         games=[(game, _seat(game, name)) for game in games],
         paging=paging,
         total=total,
@@ -70,6 +65,17 @@ async def page(visit: Visit) -> Response:
 def _seat(game: Game, name: str) -> int:
     assert game.seats is not None
     return int(game.seats[0].name != name)
+
+
+def _spells(history: list[Point]) -> list[_Spell]:
+    by_version = defaultdict(list)
+    for point in history:
+        by_version[point.version].append(point)
+    spells = []
+    for version, points in by_version.items():
+        low, middle, high = ([(p.at, p.rating + n * p.error) for p in points] for n in (-1, 0, 1))
+        spells.append(_Spell(version, middle, high + low[::-1]))
+    return spells
 
 
 def _rating_chart(history: list[Point]) -> Chart | None:

@@ -23,7 +23,7 @@ async def feed(visit: Visit) -> Response:
 
 def rating_axis(rungs: Sequence[Rung]) -> Axis:
     ends = [rung.rating + side * rung.error for rung in rungs for side in (-1, 1)]
-    return Axis.over(ends or [0], least_span=100)
+    return Axis.over(ends or [0], least_span=100, rounded=False)
 
 
 async def _board(venue: Venue) -> str:

@@ -57,7 +57,8 @@ class _Offer(msgspec.Struct):
 
 async def opponents(venue: Venue) -> list[str]:
     """The champion first, and the weakest last."""
-    return sorted((await venue.built_ins.names())[::-1], key=lambda name: name != _CHAMPION)
+    weakest_first = await venue.built_ins.names()
+    return sorted(weakest_first, key=lambda name: name == _CHAMPION)[::-1]
 
 
 async def lobby(visit: Visit) -> Response:

@@ -24,9 +24,7 @@ function go(move) {
   const near = view === "all" ? setup.seat : Number(view);
   show({ ...scenes[at], sides }, { near, move: entry, fly: at === from + 1, over: at === last });
 
-  const told = entry ? [`${at} of ${last} · `, element("bdi", {}, setup.names[entry.seat]), `: ${entry.words.toLowerCase()}`] : ["The deal"];
-  const note = setup.notes[at - 1];
-  $("#advice").replaceChildren(...told, note ? `\n“${note}”` : "");
+  tell(entry);
   $("#scrubber").value = at;
   $(`[name="view"][value="${view}"]`).checked = true;
   markInLog(at);
@@ -36,6 +34,14 @@ function go(move) {
   clearTimeout(addressing);
   addressing = setTimeout(() => history.replaceState(null, "", address), ADDRESS_MS);
   if (at === last) autoplay(false);
+}
+
+/** A bot's notes come only to its own identity. One past the last move says why it forfeited. */
+function tell(entry) {
+  const mover = entry && element("bdi", {}, setup.names[entry.seat]);
+  const told = entry ? [`Move ${at} of ${last}, by `, mover, `\n${entry.words}`] : ["The deal"];
+  const notes = [setup.notes[at - 1], at === last && setup.notes[last]].filter(Boolean);
+  $("#advice").replaceChildren(...told, ...notes.map((note) => `\n“${note}”`));
 }
 
 function moveCursor() {

@@ -5,9 +5,13 @@ import { $, element, number } from "./dom.js";
 
 const log = $("#log");
 
+/** Add the entries that the list lacks. */
 export function showLog(entries) {
-  log.replaceChildren(
-    ...entries.map((entry) => {
+  const shown = Number(log.lastElementChild?.dataset.move ?? 0);
+  if (entries[0]?.number > shown + 1) log.replaceChildren(); // moves were missed
+  const unseen = entries.filter((entry) => entry.number > shown);
+  log.append(
+    ...unseen.map((entry) => {
       const who = element("bdi", {}, setup.names[entry.seat]);
       const line = element("li", {}, element("span", {}, entry.number), who, symbolElement(entry.card?.[0]), entry.words);
       line.dataset.move = entry.number;

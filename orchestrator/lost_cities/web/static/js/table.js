@@ -1,6 +1,6 @@
 // Lays a scene out on the card table. It knows no rules: the server says what is where.
 
-import { cardElement, cardName, setup, symbolElement } from "./cards.js";
+import { cardElement, cardName, same, setup, symbolElement } from "./cards.js";
 import { $, $$, element, number } from "./dom.js";
 
 const FLIGHT_MS = 320;
@@ -9,9 +9,10 @@ export const still = matchMedia("(prefers-reduced-motion: reduce)");
 const layout = $(".layout");
 layout.style.setProperty("--colors", setup.deck.colors.length);
 export const deck = $(".deck");
-export const lanes = setup.deck.colors.map((color) => {
+export const lanes = setup.deck.colors.map((name, color) => {
   const lane = $("#lane").content.firstElementChild.cloneNode(true);
-  lane.classList.add(color);
+  lane.classList.add(name);
+  $(".pile", lane).append(symbolElement(color));
   return $(".lanes").appendChild(lane);
 });
 
@@ -24,13 +25,14 @@ export function show(scene, { near = 0, move, fly = false, over = false, playing
   const origin = move && fly && !still.matches && source(move, side(move.seat))?.getBoundingClientRect();
   const before = move && $$(`.hand.${side(move.seat)} .card`).map((card) => card.dataset.card);
 
+  $(".latest")?.classList.remove("latest");
   scene.sides.forEach((cards, seat) => {
     showSide(cards, side(seat), setup.names[seat], playing && seat === near);
     $(`.plate.${side(seat)}`).classList.toggle("moving", !over && scene.mover === seat);
   });
   lanes.forEach((lane, color) => {
     const [pile, cards] = [$(".pile", lane), scene.piles[color]];
-    pile.replaceChildren(symbolElement(color), ...cards.map(cardElement));
+    stack(pile, cards);
     pile.ariaLabel = pile.title = `${setup.deck.colors[color]} pile, from the top: ${listed(cards.toReversed())}`;
   });
   deck.classList.toggle("spent", !scene.deck);
@@ -48,23 +50,35 @@ function showSide({ score, scores, expeditions, hand, known, held }, side, name,
   $(`.plate.${side} b`).textContent = number(score);
   lanes.forEach((lane, color) => {
     const [row, points] = [$(`.expedition.${side}`, lane), $(`.points.${side}`, lane)];
-    spread(row, expeditions[color].map(cardElement));
+    stack(row, expeditions[color]);
     row.ariaLabel = `${name}, ${setup.deck.colors[color]} expedition: ${listed(expeditions[color])}`;
     points.textContent = expeditions[color].length ? number(scores[color]) : "";
     points.classList.toggle("losing", scores[color] < 0);
   });
   const cards = hand ?? [...Array(held - known.length).fill(null), ...known];
   const slot = (card) => element(pickable ? "button" : "span", { className: "slot" }, cardElement(card));
-  spread($(`.hand.${side}`), cards.map(slot));
+  $(`.hand.${side}`).replaceChildren(...cards.map(slot));
+  countOff($(`.hand.${side}`), ".slot");
   $(`.hand.${side}`).ariaLabel = `${name}, hand`;
 }
 
 const listed = (cards) => cards.map(cardName).join(", ") || "empty";
 
-function spread(parent, children) {
+/** Cards that are already in place stay, since most of the table is the same after a move. */
+function stack(parent, cards) {
+  const shown = $$(".card", parent);
+  const differs = shown.findIndex((card, place) => !same(card.dataset.card, cards[place]));
+  const kept = differs < 0 ? shown.length : differs;
+  shown.slice(kept).forEach((card) => card.remove());
+  parent.append(...cards.slice(kept).map(cardElement));
+  countOff(parent, ".card");
+}
+
+/** The stylesheet fans the children out by these numbers. */
+function countOff(parent, selector) {
+  const children = $$(selector, parent);
   parent.style.setProperty("--count", children.length);
   children.forEach((child, place) => child.style.setProperty("--place", place));
-  parent.replaceChildren(...children);
 }
 
 const inHand = (card, side) => $(`.hand.${side} [data-card="${card}"]`) ?? $$(`.hand.${side} .back`).at(-1);
@@ -79,7 +93,8 @@ function destination({ kind, card }, side, before) {
   if (kind === "play") return $(`.expedition.${side}`, lanes[card[0]]).lastElementChild;
   if (kind === "discard") return $(".pile", lanes[card[0]]).lastElementChild;
   if (kind === "draw_pile") return inHand(card, side);
-  return before ? $$(`.hand.${side} .card`).find((held, place) => held.dataset.card !== before[place] || place === before.length) : undefined;
+  const isNew = (held, place) => place === before.length || held.dataset.card !== before[place];
+  return before ? $$(`.hand.${side} .card`).find(isNew) : undefined;
 }
 
 function flyFrom(origin, card) {
