@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import shutil
 import signal
 import ssl
 import subprocess
@@ -11,6 +12,7 @@ import grpc
 import httpx
 import pytest
 
+from lost_cities.sdk.connection import ServerError
 from lost_cities.sdk.runner import Runner
 from lost_cities_engine.agents.lookup import built_in
 from tests.deploy.compose import Stack, make_env
@@ -65,7 +67,16 @@ async def test_the_default_services_play_train_and_keep_their_games(project, dia
         redis.start()
         stack.wait_healthy(server)
         assert await ann.finished(match) == records
+
+        # The backup and the restore of docs/deploying.md.
+        assert not redis.run("redis-cli", "-h", host, "-p", port, "--rdb", "a.rdb").returncode
         assert [stack[name].stop() for name in ("worker", "server", "redis")] == [0, 0, 0]
+        shutil.rmtree(redis.folder / "data/appendonlydir")
+        shutil.copy(redis.folder / "a.rdb", redis.folder / "data/appendonly.aof")
+        for service in (redis, server):
+            service.start()
+            stack.wait_healthy(service)
+        assert await ann.finished(match) == records
 
 
 async def test_bots_play_through_the_proxy_while_servers_freeze_and_die(project, dial):
@@ -106,6 +117,28 @@ async def test_bots_play_through_the_proxy_while_servers_freeze_and_die(project,
         stack["server"].signal(signal.SIGCONT)
         stack.wait_healthy(stack["proxy"])
         assert await operator.finished(match) == records
+
+
+async def test_a_bot_behind_the_proxy_learns_why_it_is_sent_away(project):
+    """HAProxy 2.6 turns the status of a stream that the server ends into CANCELLED."""
+    make_env(project, COMPOSE_PROFILES="replicas", REPLICAS=0)
+    with Stack(project) as stack:
+        stack.up()
+        address = stack.published("proxy", "50052")
+
+        async def ending(token):
+            with pytest.raises(ServerError) as caught:
+                await asyncio.wait_for(
+                    anext(Runner(built_in("random"), token, address).results()), PATIENCE
+                )
+            return str(caught.value)
+
+        assert "the token is unknown" in await ending("stale")
+        token = inside(stack["server"], "token", "issue", "ann")["token"]
+        twins = [asyncio.create_task(ending(token)) for _ in range(2)]
+        (displaced,), (other,) = await asyncio.wait(twins, return_when=asyncio.FIRST_COMPLETED)
+        other.cancel()
+        assert "another process has connected" in displaced.result()
 
 
 def test_the_proxy_serves_tls(project, monkeypatch):

@@ -150,6 +150,8 @@ class _Run:
             return await eventually(holder)
 
     async def _all_jobs(self):
+        for worker in self._cluster.workers:  # one that starts while Redis is full exits
+            await self._cluster.revive(worker)
         return (await patiently(partial(self._jobs.ListJobs, Empty()))).jobs
 
     def _moves(self):
