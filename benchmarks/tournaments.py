@@ -70,7 +70,7 @@ def weekend(server: LocalServer, bots: int, games: int, at_once: int) -> Iterato
             command = [sys.executable, "-m", "lost_cities", "bot", "run", "heuristic"]
             command += ["--server", server.address, "--token", token, "--at-once", str(at_once)]
             quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-            stack.callback(stack.enter_context(subprocess.Popen(command, **quiet)).terminate)
+            stack.callback(stack.enter_context(subprocess.Popen(command, **quiet)).kill)
         _wait_for(lambda: all(bot.online for bot in stub.PreviewTournament(plan).entrants))
         forecast = stub.PreviewTournament(plan).estimate.at_once
         referee = psutil.Process(server.pid)

@@ -86,3 +86,4 @@ async def test_the_ladder_is_shown_and_a_killed_server_leaves_no_child(own_serve
 
     assert children
     await eventually(gone)
+    assert "resource_tracker" not in own_server.log.read_text()

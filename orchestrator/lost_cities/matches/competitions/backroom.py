@@ -31,6 +31,8 @@ class Backroom:
 
     def _submit(self, job: Callable[[*_Args], _Result], *args: *_Args) -> asyncio.Future[_Result]:
         if self._pool is None:
+            # After a kill -9, multiprocessing tidies up and would say so in the JSON log.
+            os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")
             spawn = multiprocessing.get_context("spawn")  # a fork would hang in gRPC
             self._pool = ProcessPoolExecutor(1, spawn, _settle_in, (self._niceness,))
         return asyncio.get_running_loop().run_in_executor(self._pool, job, *args)
