@@ -5,6 +5,7 @@ import httpx
 import pytest
 
 from lost_cities.sdk.local_server import LocalServer
+from lost_cities.store.own_redis import own_redis_url
 from lost_cities.v1 import lost_cities_pb2 as pb
 from lost_cities.v1.matches_pb2 import RecordRef
 from lost_cities_engine import InputError
@@ -95,10 +96,12 @@ async def test_retention_deletes_only_old_records_and_only_when_set(own_server, 
         client = dial(server, server.operator_token)
         await client.finished(await client.match("random", "random"))
         assert await status(server) == "OK"
-    with LocalServer(own_server.folder, retention_days=1e-9) as server:
+        redis_of(server).config_set("maxmemory", 1)  # a full Redis is when it is wanted most
+        url = own_redis_url(server.folder)
+        with LocalServer(server.folder / "tidier", redis_url=url, retention_days=1e-9):
 
-        async def deleted():
-            return await status(server) == "NOT_FOUND"
+            async def deleted():
+                return await status(server) == "NOT_FOUND"
 
-        await eventually(deleted)
+            await eventually(deleted)
         assert redis_of(server).xlen("lc:outcomes") == 2

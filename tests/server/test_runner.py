@@ -10,7 +10,7 @@ from lost_cities.sdk.python_bot import PythonPlayer
 from lost_cities.sdk.runner import Runner
 from lost_cities_engine.agents.lookup import built_in
 from lost_cities_engine.game.result import Reason
-from tests.support.servers import PATIENCE, unique
+from tests.support.servers import PATIENCE, cli, unique
 
 
 def first_legal(view):
@@ -24,7 +24,7 @@ def play(server, dial):
     async def play(player, games, on=server, **options):
         name = unique("runner")
         client, heard = dial(on, on.issue(name)), []
-        match = await client.match(name, "random", games)
+        match = await client.match(name, "random", games, move_seconds=PATIENCE)
         async with aclosing(Runner(player, client.token, on.address, **options).results()) as ends:
             while len(heard) < games:
                 heard.append(await anext(ends))
@@ -101,6 +101,25 @@ async def test_it_plays_through_a_restart_without_being_asked_twice(play, own_se
     heard, _ = await play(PythonPlayer(bot), 3, on=own_server, max_games=2)
     assert [game.result.reason for game in heard] == [Reason.COMPLETED] * 3
     assert len(set(asked)) == len(asked)
+
+
+async def test_it_plays_on_when_a_restore_takes_the_game_back(play, own_server, tmp_path):
+    asked = []
+
+    def bot(view):
+        asked.append(view.version)
+        if len(asked) == 5:
+            cli("backup", tmp_path / "backup", "--data-dir", own_server.folder)
+        elif len(asked) == 15:
+            own_server.kill()
+            own_server.folder = tmp_path / "restored"
+            cli("restore", tmp_path / "backup", "--data-dir", own_server.folder)
+            own_server.start()
+        return first_legal(view)
+
+    (heard,), _ = await play(PythonPlayer(bot), 1, on=own_server)
+    assert heard.result.reason is Reason.COMPLETED
+    assert asked != sorted(asked)
 
 
 async def test_a_wrong_token_ends_it(server):

@@ -48,6 +48,7 @@ def run(
         runner = Runner(
             player, token or "", server, max_games=max_games, version=version, report=warn
         )
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # a script's `&` ignores it
         signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
         with suppress(KeyboardInterrupt):
             asyncio.run(_play(runner, games, as_json))

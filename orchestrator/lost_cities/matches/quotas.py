@@ -18,10 +18,11 @@ class Quotas:
         self._paid_until: dict[str, float] = {}
         self._streams: Counter[str] = Counter()
 
-    def spend(self, caller: Caller) -> None:
-        """Count a call, or refuse it."""
-        if self._charge(caller, 1) > 0:
-            self._charge(caller, -1)
+    def spend(self, caller: Caller, calls: int = 1) -> None:
+        """Count a request that costs as much as that many calls, or refuse it."""
+        calls = min(calls, self._rate)
+        if self._charge(caller, calls) > 0:
+            self._charge(caller, -calls)
             message = f"over the limit of {self._rate} calls a second; slow down"
             raise RefusalError(Why.OVER_LIMIT, message)
 

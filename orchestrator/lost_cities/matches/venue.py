@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
 import structlog
 from redis.asyncio import Redis
@@ -22,6 +22,7 @@ from lost_cities.matches.sessions import Sessions
 from lost_cities.matches.thinker import Thinker
 from lost_cities.settings import Settings
 from lost_cities.store.arena_time import ArenaTime
+from lost_cities.store.connection import is_outage
 from lost_cities.store.games import GameStore
 from lost_cities.store.identities import IdentityStore
 from lost_cities.store.jobs import JobStore
@@ -77,7 +78,8 @@ class Venue:
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
-        await self.time.tick()
+        with suppress(RedisError):  # if it is full, the retention duty may yet make room
+            await self.time.tick()
         tasks = {asyncio.create_task(_keep_up(duty)) for duty in self.duties}
         try:
             yield
@@ -95,10 +97,11 @@ async def _keep_up(duty: Duty) -> None:
     while True:
         try:
             await duty()
-        except RedisError as error:
-            log.warning("redis failed", duty=duty.__qualname__, error=type(error).__name__)
-        except Exception:
-            log.exception("a duty failed", duty=duty.__qualname__)
+        except Exception as error:
+            if is_outage(error):
+                log.warning("redis failed", duty=duty.__qualname__, error=type(error).__name__)
+            else:
+                log.exception("a duty failed", duty=duty.__qualname__)
         await asyncio.sleep(0.5)
 
 

@@ -17,6 +17,7 @@ from lost_cities.matches.identities import Caller, Role
 from lost_cities.matches.refusal import RefusalError, Why
 from lost_cities.matches.venue import Venue
 from lost_cities.rpc import metrics
+from lost_cities.store.connection import is_outage
 from lost_cities_engine import InputError
 
 log = structlog.get_logger()
@@ -124,7 +125,7 @@ class _Door:
         return caller
 
     async def _abort(self, context: _Context, error: Exception) -> NoReturn:
-        if isinstance(error, RedisError):
+        if is_outage(error):
             self._time.hold()  # the caller must try again, and its clock may be running
         refusal = self._as_refusal(error)
         metrics.REFUSALS.labels(self._method.name, refusal.why.name if refusal else "FAULT").inc()
@@ -145,7 +146,7 @@ class _Door:
                 return RefusalError(Why.MALFORMED, f"not a valid {self._method.input_type.name}")
             case OutOfMemoryError():
                 return RefusalError(Why.UNAVAILABLE, "the server's store is full; try again later")
-            case RedisError():
+            case RedisError() if is_outage(error):
                 return RefusalError(Why.UNAVAILABLE, "the server's store is down; try again")
         log.error("a call failed", method=self._method.full_name, exc_info=error)
         return None

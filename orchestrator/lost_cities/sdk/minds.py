@@ -18,7 +18,7 @@ class Answer(NamedTuple):
     """One or two actions that finish the turn, or the fault that forfeits the game."""
 
     game_id: str
-    version: int
+    view: View
     actions: tuple[int, ...] = ()
     note: str = ""
     fault: BotError | None = None
@@ -78,9 +78,9 @@ class Minds:
         except Exception as error:
             if len(turns) > 1:  # forfeit only the games that it cannot play
                 return [answer for turn in turns for answer in self._decide_all(agent, [turn])]
-            return [Answer(turns[0][0], turns[0][1].version, fault=BotError.of(error))]
+            return [Answer(*turns[0], fault=BotError.of(error))]
         return [
-            Answer(game_id, view.version, actions)
+            Answer(game_id, view, actions)
             for (game_id, view), actions in zip(turns, decided, strict=True)
         ]
 
@@ -91,12 +91,12 @@ class Minds:
                 held.append(self._player.new_bot())
             action, note = self._ask(held[0], view)
             if not has_draw_to_come(view):
-                return [Answer(game_id, view.version, (action,), note)]
+                return [Answer(game_id, view, (action,), note)]
             draw, draw_note = self._ask(held[0], view.after(action))
             note = f"{note}\n{draw_note}".strip()
-            return [Answer(game_id, view.version, (action, draw), note)]
+            return [Answer(game_id, view, (action, draw), note)]
         except BaseException as error:  # a bot's sys.exit forfeits one game, like any fault
-            return [Answer(game_id, view.version, fault=BotError.of(error))]
+            return [Answer(game_id, view, fault=BotError.of(error))]
 
     def _ask(self, bot: Bot, view: View) -> Noted:
         answer: object = bot(view)

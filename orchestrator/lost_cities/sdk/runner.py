@@ -49,8 +49,8 @@ class Runner:
         self._hello = pb.Hello(
             max_games=max_games, version=version, instance=secrets.token_hex(8), packed_views=True
         )
-        # Per live game, the version last asked about and, once it is ready, our move.
-        self._turns: dict[str, tuple[int, pb.Move | None]] = {}
+        # Per live game, the position last asked about and, once it is ready, our move.
+        self._turns: dict[str, tuple[View, pb.Move | None]] = {}
         self._outbox: list[pb.Move] = []
         self._moves_ready = asyncio.Event()
 
@@ -124,11 +124,11 @@ class Runner:
     def _read(self, update: pb.Update, minds: Minds, finish: Callable[[Finished], None]) -> None:
         fresh = []
         for turn in update.turns:
-            game_id = turn.game_id
-            version, move = self._turns.get(game_id, (-1, None))
-            if turn.state_version > version:
-                self._turns[game_id] = turn.state_version, None
-                fresh.append((game_id, View.from_bytes(turn.packed_view)))
+            game_id, view = turn.game_id, View.from_bytes(turn.packed_view)
+            asked, move = self._turns.get(game_id, (None, None))
+            if view != asked:  # not by version: a server restored from a backup goes back
+                self._turns[game_id] = view, None
+                fresh.append((game_id, view))
             elif move is not None:  # a bot is asked about a position only once
                 self._outbox.append(move)
                 self._moves_ready.set()
@@ -141,9 +141,10 @@ class Runner:
             self._hello.results_cursor = update.results_cursor
 
     def _send(self, answers: list[Answer]) -> None:
-        for game_id, version, actions, note, fault in answers:
-            if self._turns.get(game_id) != (version, None):
+        for game_id, view, actions, note, fault in answers:
+            if self._turns.get(game_id) != (view, None):
                 continue  # the game ended while the bot was thinking
+            version = view.version
             move = pb.Move(game_id=game_id, state_version=version, note=note)
             if fault is not None:
                 # The cause goes in the private note: it may quote the bot's own secrets.
@@ -153,6 +154,6 @@ class Runner:
                 move.action_id = actions[0]
                 if len(actions) > 1:
                     move.draw_action_id = actions[1]
-            self._turns[game_id] = version, move
+            self._turns[game_id] = view, move
             self._outbox.append(move)
         self._moves_ready.set()

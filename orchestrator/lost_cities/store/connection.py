@@ -5,7 +5,14 @@ from importlib import resources
 from typing import Any
 
 from redis.asyncio import BlockingConnectionPool, Redis
-from redis.exceptions import ConnectionError, RedisError, ResponseError
+from redis.exceptions import (
+    ConnectionError,
+    OutOfMemoryError,
+    ReadOnlyError,
+    RedisError,
+    ResponseError,
+)
+from redis.exceptions import TimeoutError as RedisTimeoutError
 
 from lost_cities.store import keys
 from lost_cities_engine import InputError
@@ -53,6 +60,15 @@ class _Cancellable:
             self.socket_timeout = seconds
 
 
+def is_outage(error: BaseException) -> bool:
+    """Whether Redis is away, full or unable to write, rather than refusing a bad command."""
+    passing = (ConnectionError, RedisTimeoutError, OutOfMemoryError, ReadOnlyError)
+    words = ("MISCONF", "BUSY", "OOM command")
+    return isinstance(error, passing) or (
+        isinstance(error, ResponseError) and any(word in str(error) for word in words)
+    )
+
+
 def lua(name: str) -> str:
     return resources.files("lost_cities.store").joinpath(f"{name}.lua").read_text()
 
@@ -61,7 +77,9 @@ async def check_fitness(redis: Redis) -> None:
     """Write nothing unless this Redis keeps what it is given, in a format that we read."""
     try:
         await _check_settings(redis)
-        stored = await redis.set(keys.FORMAT, STORE_FORMAT, nx=True, get=True)
+        # Read first: a full Redis refuses the write, and a server must start to make room.
+        stored = await redis.get(keys.FORMAT)
+        stored = stored or await redis.set(keys.FORMAT, STORE_FORMAT, nx=True, get=True)
     except RedisError as error:
         raise InputError(f"cannot use Redis: {error}") from None
     if stored is not None and int(stored) != STORE_FORMAT:

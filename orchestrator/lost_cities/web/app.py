@@ -22,6 +22,7 @@ from lost_cities.web.site import Site, Visit
 Page = Callable[[Visit], Awaitable[Response]]
 
 _BODY_BYTES = 8_192
+_CALLS_A_REQUEST = 10  # a page takes at least that much more of the event loop than a gRPC call
 
 PAGES: dict[str, Page] = {
     "GET /": front.page,
@@ -87,7 +88,7 @@ def _route(site: Site, address: str, page: Page, identify: bool) -> Route:
         try:
             if identify:
                 caller = await site.visitors.identify(request)
-                site.venue.quotas.spend(caller)
+                site.venue.quotas.spend(caller, _CALLS_A_REQUEST)
             return await page(Visit(site, request, caller))
         except Exception as error:
             back = sign_in.way_back(request)
