@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.figure import Figure
-from tests.deploy.hosts import Host, streams_by_server
+from tests.deploy.hosts import NEEDS, UNFIT, Host, streams_by_server
 from tests.faults.cluster import Cluster
 from tests.faults.witness import Witness
 from tests.support.servers import eventually
@@ -67,6 +67,9 @@ async def measure(folder: Path) -> list[float]:
 
 
 def run() -> Iterator[Figure]:
+    if UNFIT:
+        print(f"  Not measured: {NEEDS}.")
+        return
     with tempfile.TemporaryDirectory() as folder:
         waits = asyncio.run(measure(Path(folder)))
     name = "Every game has resumed after a server's kill -9"

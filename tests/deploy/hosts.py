@@ -4,6 +4,7 @@ import itertools
 import os
 import random
 import re
+import shutil
 import signal
 import socket
 import socketserver
@@ -24,6 +25,10 @@ from tests.support.servers import PATIENCE
 ROOT = Path(__file__).parents[2]
 GRPC, WEB, REDIS, PROXY_HEALTH = 50051, 8080, 6379, 8404
 _DOCKER_DNS = "127.0.0.11:53"
+_PATH = f"{Path(sys.executable).parent}:{os.environ['PATH']}:/usr/sbin"
+# Other systems have only the one loopback address.
+UNFIT = not (sys.platform == "linux" and shutil.which("haproxy", path=_PATH))
+NEEDS = "this needs Linux and haproxy, which `make test` installs"
 
 
 def wait_until(condition, what):
@@ -100,8 +105,7 @@ class Host:
 
     def _inside(self):
         inherited = {k: v for k, v in os.environ.items() if not k.startswith("LOST_CITIES_")}
-        path = f"{Path(sys.executable).parent}:{os.environ['PATH']}:/usr/sbin"
-        own = {"PATH": path, "HOME": str(self.folder), "TMPDIR": str(self.folder), "no_proxy": "*"}
+        own = {"PATH": _PATH, "HOME": str(self.folder), "TMPDIR": str(self.folder), "no_proxy": "*"}
         environment = inherited | own | self.environment
         return {"env": environment, "cwd": self.folder, "stdin": subprocess.DEVNULL}
 

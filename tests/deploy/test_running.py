@@ -16,8 +16,10 @@ from lost_cities.sdk.connection import ServerError
 from lost_cities.sdk.runner import Runner
 from lost_cities_engine.agents.lookup import built_in
 from tests.deploy.compose import Stack, make_env
-from tests.deploy.hosts import REDIS, streams_by_server, wait_until
+from tests.deploy.hosts import NEEDS, REDIS, UNFIT, streams_by_server, wait_until
 from tests.support.servers import PATIENCE, cli, eventually
+
+pytestmark = pytest.mark.skipif(UNFIT, reason=NEEDS)
 
 
 def inside(host, *arguments):

@@ -2,7 +2,6 @@
 
 import asyncio
 import secrets
-import shutil
 import sys
 import time
 from contextlib import suppress
@@ -26,12 +25,6 @@ from tests.support.servers import PATIENCE, Client, eventually
 
 _REDIS_SETTINGS = "--bind 0.0.0.0 --port 6379 --appendonly yes --appendfsync always --save"
 _LEASE_SECONDS = 2
-
-
-def has_haproxy():
-    return sys.platform == "linux" and bool(
-        shutil.which("haproxy") or shutil.which("/usr/sbin/haproxy")
-    )
 
 
 async def patiently(call):

@@ -4,6 +4,7 @@ import asyncio
 import signal
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 from redis.exceptions import RedisError
@@ -40,16 +41,17 @@ async def freeze(cluster, host, seconds):
 
 
 async def fill(cluster, host, seconds):
-    """Redis is left at the edge of its memory, where some writes fit and others do not."""
-    used = (await cluster.store.info("memory"))["used_memory"]
-    await cluster.store.config_set("maxmemory", used - 20_000)
-    await asyncio.sleep(seconds)
+    """First to the edge of its memory, where only some writes fit, and then far past it."""
 
-    async def freed():
+    async def limit(short_by):
         with suppress(RedisError):
-            return await cluster.store.config_set("maxmemory", 0)
+            used = (await cluster.store.info("memory"))["used_memory"]
+            most = 0 if short_by is None else max(1, used - short_by)
+            return await cluster.store.config_set("maxmemory", most)
 
-    await eventually(freed)
+    for short_by, share in ((20_000, 0.2), (60_000, 0.2), (10**12, 0.6), (None, 0)):
+        await eventually(partial(limit, short_by))
+        await asyncio.sleep(share * seconds)
 
 
 async def cut(cluster, link, seconds):

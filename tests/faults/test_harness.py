@@ -4,24 +4,27 @@ import random
 
 import pytest
 
+from tests.deploy.hosts import NEEDS, UNFIT
 from tests.faults import harness
 from tests.faults.faults import KINDS, Fault, volleys
+
+pytestmark = pytest.mark.skipif(UNFIT, reason=NEEDS)
 
 OUTAGE = [[Fault("kill Redis", 3)]]
 
 
-async def test_every_kind_of_fault_leaves_the_history_whole(folder):
-    report = await harness.run(folder, volleys(random.Random(0), len(KINDS)))
+async def test_every_kind_of_fault_leaves_the_history_whole(tmp_path):
+    report = await harness.run(tmp_path, volleys(random.Random(0), len(KINDS)))
     assert report.violations == []
     assert report.faults.keys() == KINDS.keys()
     assert report.accepted_moves > 500
     assert report.struck_running_clocks > 0
 
 
-async def test_a_fault_on_one_connection_to_redis_costs_no_bot_its_clock(folder):
+async def test_a_fault_on_one_connection_to_redis_costs_no_bot_its_clock(tmp_path):
     """Each strikes running clocks alone, and outlasts a bot's whole allowance."""
     names = ["stall commits", "stall news", "fill Redis"]
-    report = await harness.run(folder, [[Fault(name, 2.5)] for name in names])
+    report = await harness.run(tmp_path, [[Fault(name, 2.5)] for name in names])
     assert report.violations == []
 
 
@@ -29,6 +32,6 @@ async def test_a_fault_on_one_connection_to_redis_costs_no_bot_its_clock(folder)
     ("plant", "violation"),
     [("lost_writes", "lost"), ("wall_clock", "timeout"), ("double_count", "miscounted")],
 )
-async def test_the_harness_finds_a_planted_bug(folder, plant, violation):
-    report = await harness.run(folder, OUTAGE, plant)
+async def test_the_harness_finds_a_planted_bug(tmp_path, plant, violation):
+    report = await harness.run(tmp_path, OUTAGE, plant)
     assert violation in {line.partition(":")[0] for line in report.violations}

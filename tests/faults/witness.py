@@ -50,5 +50,5 @@ class Witness(Runner):
         super()._read(update, minds, finish)
 
     def _send(self, answers):
-        self.sent |= {(answer.game_id, answer.version): answer.actions for answer in answers}
+        self.sent |= {(one.game_id, one.view.version): one.actions for one in answers}
         super()._send(answers)
