@@ -264,6 +264,14 @@ async def test_unfair_or_senseless_matches_are_refused(pair, server, dial):
             await pair.operator.match(*args, **clock)
 
 
+async def test_a_bot_may_ask_to_hear_of_refusals_only(pair):
+    stream = await pair.clients[0].stream(only_refusals=True)
+    await pair.operator.match(pair.names[0], "random")
+    await stream.send(plain_move(await stream.turn()), play_pb2.Move(game_id="none"))
+    await stream.play_out()
+    assert [reason(receipt) for receipt in stream.receipts] == ["NOT_FOUND"]
+
+
 async def test_one_process_connecting_twice_is_told_to_try_again(pair):
     first = await pair.clients[0].stream(instance="same")
     await pair.clients[0].stream(instance="same")

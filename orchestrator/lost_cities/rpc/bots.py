@@ -50,7 +50,7 @@ class BotService:
                     await mailbox.wake.wait()
                     mailbox.wake.clear()
                     mailbox.check_open()
-                    await self._rule(caller, inbox, encoder)
+                    await self._rule(caller, inbox, encoder, first.hello.only_refusals)
                     mail = await mailbox.collect()
                     if len(encoder) or mail.turns or mail.results or not greeted:
                         greeted = True
@@ -84,7 +84,9 @@ class BotService:
             yield message
             await self._quotas.pace(caller, 1 + len(message.moves) // _MOVES_A_CALL)
 
-    async def _rule(self, caller: Caller, inbox: "_Inbox", encoder: Encoder) -> None:
+    async def _rule(
+        self, caller: Caller, inbox: "_Inbox", encoder: Encoder, only_refusals: bool
+    ) -> None:
         moves, arrivals = inbox.take()
         if not moves:
             return
@@ -93,7 +95,7 @@ class BotService:
             if isinstance(verdict, RefusalError):
                 game_id = move.game_id[: limits.NAME_LENGTH]
                 encoder.receipt(game_id, move.state_version, verdict.why, str(verdict))
-            else:
+            elif not only_refusals:
                 encoder.receipt(move.game_id, move.state_version)
 
     def _updates(

@@ -47,7 +47,11 @@ class Runner:
         self._player, self._address, self._report = player, address, report
         self._metadata = credentials(token)
         self._hello = pb.Hello(
-            max_games=max_games, version=version, instance=secrets.token_hex(8), packed_views=True
+            max_games=max_games,
+            version=version,
+            instance=secrets.token_hex(8),
+            packed_views=True,
+            only_refusals=True,
         )
         # Per live game, the position last asked about and, once it is ready, our move.
         self._turns: dict[str, tuple[View, pb.Move | None]] = {}

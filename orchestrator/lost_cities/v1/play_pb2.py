@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from lost_cities.v1 import lost_cities_pb2 as lost__cities_dot_v1_dot_lost__cities__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19lost_cities/v1/play.proto\x12\x0elost_cities.v1\x1a lost_cities/v1/lost_cities.proto\"W\n\nBotMessage\x12$\n\x05hello\x18\x01 \x01(\x0b\x32\x15.lost_cities.v1.Hello\x12#\n\x05moves\x18\x02 \x03(\x0b\x32\x14.lost_cities.v1.Move\"\x83\x01\n\x05Hello\x12\x11\n\tmax_games\x18\x01 \x01(\r\x12\x0f\n\x07version\x18\x02 \x01(\t\x12\x1b\n\x0eresults_cursor\x18\x03 \x01(\x04H\x00\x88\x01\x01\x12\x10\n\x08instance\x18\x04 \x01(\t\x12\x14\n\x0cpacked_views\x18\x05 \x01(\x08\x42\x11\n\x0f_results_cursor\"\xbc\x01\n\x04Move\x12\x0f\n\x07game_id\x18\x01 \x01(\t\x12\x15\n\rstate_version\x18\x02 \x01(\x04\x12\x11\n\taction_id\x18\x03 \x01(\r\x12\x1b\n\x0e\x64raw_action_id\x18\x04 \x01(\rH\x00\x88\x01\x01\x12\x0c\n\x04note\x18\x05 \x01(\t\x12*\n\x07give_up\x18\x06 \x01(\x0e\x32\x19.lost_cities.v1.EndReason\x12\x0f\n\x07move_id\x18\x07 \x01(\x04\x42\x11\n\x0f_draw_action_id\"\xb3\x01\n\x06Update\x12#\n\x05turns\x18\x01 \x03(\x0b\x32\x14.lost_cities.v1.Turn\x12)\n\x08receipts\x18\x02 \x03(\x0b\x32\x17.lost_cities.v1.Receipt\x12)\n\x07results\x18\x03 \x03(\x0b\x32\x18.lost_cities.v1.GameOver\x12\x1b\n\x0eresults_cursor\x18\x04 \x01(\x04H\x00\x88\x01\x01\x42\x11\n\x0f_results_cursor\"\xe0\x01\n\x04Turn\x12\x0f\n\x07game_id\x18\x01 \x01(\t\x12\x15\n\rstate_version\x18\x02 \x01(\x04\x12\x34\n\x0bobservation\x18\x03 \x01(\x0b\x32\x1f.lost_cities.v1.GameObservation\x12+\n\x07history\x18\x04 \x03(\x0b\x32\x1a.lost_cities.v1.PublicMove\x12\x13\n\x0bpacked_view\x18\x05 \x01(\x0c\x12\x14\n\x0ctime_left_ms\x18\x06 \x01(\r\x12\x0f\n\x07strikes\x18\x07 \x01(\r\x12\x11\n\tdeal_hash\x18\x08 \x01(\t\"h\n\nPublicMove\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12(\n\x04kind\x18\x02 \x01(\x0e\x32\x1a.lost_cities.v1.ActionKind\x12\"\n\x04\x63\x61rd\x18\x03 \x01(\x0b\x32\x14.lost_cities.v1.Card\"r\n\x07Receipt\x12\x0f\n\x07game_id\x18\x01 \x01(\t\x12\x15\n\rstate_version\x18\x02 \x01(\x04\x12.\n\x07refusal\x18\x03 \x01(\x0e\x32\x1d.lost_cities.v1.RefusalReason\x12\x0f\n\x07message\x18\x04 \x01(\t\"y\n\x08GameOver\x12\x0f\n\x07game_id\x18\x01 \x01(\t\x12\x10\n\x08match_id\x18\x02 \x01(\t\x12\x0c\n\x04seat\x18\x03 \x01(\r\x12\x10\n\x08opponent\x18\x04 \x01(\t\x12*\n\x06result\x18\x05 \x01(\x0b\x32\x1a.lost_cities.v1.GameResult*\xd1\x03\n\rRefusalReason\x12\x1e\n\x1aREFUSAL_REASON_UNSPECIFIED\x10\x00\x12\x1c\n\x18REFUSAL_REASON_MALFORMED\x10\x01\x12\"\n\x1eREFUSAL_REASON_UNAUTHENTICATED\x10\x02\x12\x1c\n\x18REFUSAL_REASON_FORBIDDEN\x10\x03\x12\x1c\n\x18REFUSAL_REASON_NOT_FOUND\x10\x04\x12!\n\x1dREFUSAL_REASON_ALREADY_EXISTS\x10\x05\x12 \n\x1cREFUSAL_REASON_STALE_VERSION\x10\x06\x12 \n\x1cREFUSAL_REASON_NOT_YOUR_TURN\x10\x07\x12!\n\x1dREFUSAL_REASON_ILLEGAL_ACTION\x10\x08\x12\x1c\n\x18REFUSAL_REASON_GAME_OVER\x10\t\x12\x1e\n\x1aREFUSAL_REASON_WRONG_STATE\x10\n\x12\x1d\n\x19REFUSAL_REASON_OVER_LIMIT\x10\x0b\x12\x1b\n\x17REFUSAL_REASON_REPLACED\x10\x0c\x12\x1e\n\x1aREFUSAL_REASON_UNAVAILABLE\x10\r2\x84\x01\n\x04\x42ots\x12>\n\x04Play\x12\x1a.lost_cities.v1.BotMessage\x1a\x16.lost_cities.v1.Update(\x01\x30\x01\x12<\n\x0bWaitForTurn\x12\x15.lost_cities.v1.Hello\x1a\x16.lost_cities.v1.UpdateB-\n\rlostcities.v1P\x01Z\x1alostcities/v1;lostcitiesv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19lost_cities/v1/play.proto\x12\x0elost_cities.v1\x1a lost_cities/v1/lost_cities.proto\"W\n\nBotMessage\x12$\n\x05hello\x18\x01 \x01(\x0b\x32\x15.lost_cities.v1.Hello\x12#\n\x05moves\x18\x02 \x03(\x0b\x32\x14.lost_cities.v1.Move\"\x9a\x01\n\x05Hello\x12\x11\n\tmax_games\x18\x01 \x01(\r\x12\x0f\n\x07version\x18\x02 \x01(\t\x12\x1b\n\x0eresults_cursor\x18\x03 \x01(\x04H\x00\x88\x01\x01\x12\x10\n\x08instance\x18\x04 \x01(\t\x12\x14\n\x0cpacked_views\x18\x05 \x01(\x08\x12\x15\n\ronly_refusals\x18\x06 \x01(\x08\x42\x11\n\x0f_results_cursor\"\xbc\x01\n\x04Move\x12\x0f\n\x07game_id\x18\x01 \x01(\t\x12\x15\n\rstate_version\x18\x02 \x01(\x04\x12\x11\n\taction_id\x18\x03 \x01(\r\x12\x1b\n\x0e\x64raw_action_id\x18\x04 \x01(\rH\x00\x88\x01\x01\x12\x0c\n\x04note\x18\x05 \x01(\t\x12*\n\x07give_up\x18\x06 \x01(\x0e\x32\x19.lost_cities.v1.EndReason\x12\x0f\n\x07move_id\x18\x07 \x01(\x04\x42\x11\n\x0f_draw_action_id\"\xb3\x01\n\x06Update\x12#\n\x05turns\x18\x01 \x03(\x0b\x32\x14.lost_cities.v1.Turn\x12)\n\x08receipts\x18\x02 \x03(\x0b\x32\x17.lost_cities.v1.Receipt\x12)\n\x07results\x18\x03 \x03(\x0b\x32\x18.lost_cities.v1.GameOver\x12\x1b\n\x0eresults_cursor\x18\x04 \x01(\x04H\x00\x88\x01\x01\x42\x11\n\x0f_results_cursor\"\xe0\x01\n\x04Turn\x12\x0f\n\x07game_id\x18\x01 \x01(\t\x12\x15\n\rstate_version\x18\x02 \x01(\x04\x12\x34\n\x0bobservation\x18\x03 \x01(\x0b\x32\x1f.lost_cities.v1.GameObservation\x12+\n\x07history\x18\x04 \x03(\x0b\x32\x1a.lost_cities.v1.PublicMove\x12\x13\n\x0bpacked_view\x18\x05 \x01(\x0c\x12\x14\n\x0ctime_left_ms\x18\x06 \x01(\r\x12\x0f\n\x07strikes\x18\x07 \x01(\r\x12\x11\n\tdeal_hash\x18\x08 \x01(\t\"h\n\nPublicMove\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12(\n\x04kind\x18\x02 \x01(\x0e\x32\x1a.lost_cities.v1.ActionKind\x12\"\n\x04\x63\x61rd\x18\x03 \x01(\x0b\x32\x14.lost_cities.v1.Card\"r\n\x07Receipt\x12\x0f\n\x07game_id\x18\x01 \x01(\t\x12\x15\n\rstate_version\x18\x02 \x01(\x04\x12.\n\x07refusal\x18\x03 \x01(\x0e\x32\x1d.lost_cities.v1.RefusalReason\x12\x0f\n\x07message\x18\x04 \x01(\t\"y\n\x08GameOver\x12\x0f\n\x07game_id\x18\x01 \x01(\t\x12\x10\n\x08match_id\x18\x02 \x01(\t\x12\x0c\n\x04seat\x18\x03 \x01(\r\x12\x10\n\x08opponent\x18\x04 \x01(\t\x12*\n\x06result\x18\x05 \x01(\x0b\x32\x1a.lost_cities.v1.GameResult*\xd1\x03\n\rRefusalReason\x12\x1e\n\x1aREFUSAL_REASON_UNSPECIFIED\x10\x00\x12\x1c\n\x18REFUSAL_REASON_MALFORMED\x10\x01\x12\"\n\x1eREFUSAL_REASON_UNAUTHENTICATED\x10\x02\x12\x1c\n\x18REFUSAL_REASON_FORBIDDEN\x10\x03\x12\x1c\n\x18REFUSAL_REASON_NOT_FOUND\x10\x04\x12!\n\x1dREFUSAL_REASON_ALREADY_EXISTS\x10\x05\x12 \n\x1cREFUSAL_REASON_STALE_VERSION\x10\x06\x12 \n\x1cREFUSAL_REASON_NOT_YOUR_TURN\x10\x07\x12!\n\x1dREFUSAL_REASON_ILLEGAL_ACTION\x10\x08\x12\x1c\n\x18REFUSAL_REASON_GAME_OVER\x10\t\x12\x1e\n\x1aREFUSAL_REASON_WRONG_STATE\x10\n\x12\x1d\n\x19REFUSAL_REASON_OVER_LIMIT\x10\x0b\x12\x1b\n\x17REFUSAL_REASON_REPLACED\x10\x0c\x12\x1e\n\x1aREFUSAL_REASON_UNAVAILABLE\x10\r2\x84\x01\n\x04\x42ots\x12>\n\x04Play\x12\x1a.lost_cities.v1.BotMessage\x1a\x16.lost_cities.v1.Update(\x01\x30\x01\x12<\n\x0bWaitForTurn\x12\x15.lost_cities.v1.Hello\x1a\x16.lost_cities.v1.UpdateB-\n\rlostcities.v1P\x01Z\x1alostcities/v1;lostcitiesv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,24 +33,24 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'lost_cities.v1.play_pb2', _
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\rlostcities.v1P\001Z\032lostcities/v1;lostcitiesv1'
-  _globals['_REFUSALREASON']._serialized_start=1248
-  _globals['_REFUSALREASON']._serialized_end=1713
+  _globals['_REFUSALREASON']._serialized_start=1271
+  _globals['_REFUSALREASON']._serialized_end=1736
   _globals['_BOTMESSAGE']._serialized_start=79
   _globals['_BOTMESSAGE']._serialized_end=166
   _globals['_HELLO']._serialized_start=169
-  _globals['_HELLO']._serialized_end=300
-  _globals['_MOVE']._serialized_start=303
-  _globals['_MOVE']._serialized_end=491
-  _globals['_UPDATE']._serialized_start=494
-  _globals['_UPDATE']._serialized_end=673
-  _globals['_TURN']._serialized_start=676
-  _globals['_TURN']._serialized_end=900
-  _globals['_PUBLICMOVE']._serialized_start=902
-  _globals['_PUBLICMOVE']._serialized_end=1006
-  _globals['_RECEIPT']._serialized_start=1008
-  _globals['_RECEIPT']._serialized_end=1122
-  _globals['_GAMEOVER']._serialized_start=1124
-  _globals['_GAMEOVER']._serialized_end=1245
-  _globals['_BOTS']._serialized_start=1716
-  _globals['_BOTS']._serialized_end=1848
+  _globals['_HELLO']._serialized_end=323
+  _globals['_MOVE']._serialized_start=326
+  _globals['_MOVE']._serialized_end=514
+  _globals['_UPDATE']._serialized_start=517
+  _globals['_UPDATE']._serialized_end=696
+  _globals['_TURN']._serialized_start=699
+  _globals['_TURN']._serialized_end=923
+  _globals['_PUBLICMOVE']._serialized_start=925
+  _globals['_PUBLICMOVE']._serialized_end=1029
+  _globals['_RECEIPT']._serialized_start=1031
+  _globals['_RECEIPT']._serialized_end=1145
+  _globals['_GAMEOVER']._serialized_start=1147
+  _globals['_GAMEOVER']._serialized_end=1268
+  _globals['_BOTS']._serialized_start=1739
+  _globals['_BOTS']._serialized_end=1871
 # @@protoc_insertion_point(module_scope)

@@ -96,6 +96,7 @@ class Hello(_message.Message):
     RESULTS_CURSOR_FIELD_NUMBER: _builtins.int
     INSTANCE_FIELD_NUMBER: _builtins.int
     PACKED_VIEWS_FIELD_NUMBER: _builtins.int
+    ONLY_REFUSALS_FIELD_NUMBER: _builtins.int
     max_games: _builtins.int
     """How many games the bot takes at once; 1 if unset."""
     version: _builtins.str
@@ -106,6 +107,8 @@ class Hello(_message.Message):
     """Any text that tells this process from others, so that it does not displace itself."""
     packed_views: _builtins.bool
     """Send packed_view in place of observation and history."""
+    only_refusals: _builtins.bool
+    """Send receipts for refused moves only, which saves a message a move."""
     def __init__(
         self,
         *,
@@ -114,10 +117,11 @@ class Hello(_message.Message):
         results_cursor: _builtins.int | None = ...,
         instance: _builtins.str = ...,
         packed_views: _builtins.bool = ...,
+        only_refusals: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_results_cursor", b"_results_cursor", "results_cursor", b"results_cursor"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_results_cursor", b"_results_cursor", "instance", b"instance", "max_games", b"max_games", "packed_views", b"packed_views", "results_cursor", b"results_cursor", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_results_cursor", b"_results_cursor", "instance", b"instance", "max_games", b"max_games", "only_refusals", b"only_refusals", "packed_views", b"packed_views", "results_cursor", b"results_cursor", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__results_cursor: _TypeAlias = _typing.Literal["results_cursor"]  # noqa: Y015
     _WhichOneofArgType__results_cursor: _TypeAlias = _typing.Literal["_results_cursor", b"_results_cursor"]  # noqa: Y015

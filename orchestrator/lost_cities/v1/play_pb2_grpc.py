@@ -53,7 +53,7 @@ class BotsServicer:
 
     def Play(self, request_iterator, context):
         """Send a Hello, then answer each Turn with a Move. The first Updates hold every turn that
-        is waiting, so after UNAVAILABLE or a broken link, just call again. ABORTED means that
+        is waiting, so after UNAVAILABLE or CANCELLED, just call again. ABORTED means that
         another process has connected as this identity.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)

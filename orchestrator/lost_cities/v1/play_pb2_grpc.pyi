@@ -35,7 +35,7 @@ class BotsStub:
     def __new__(cls, channel: _aio.Channel) -> BotsAsyncStub: ...
     Play: _grpc.StreamStreamMultiCallable[_play_pb2.BotMessage, _play_pb2.Update]
     """Send a Hello, then answer each Turn with a Move. The first Updates hold every turn that
-    is waiting, so after UNAVAILABLE or a broken link, just call again. ABORTED means that
+    is waiting, so after UNAVAILABLE or CANCELLED, just call again. ABORTED means that
     another process has connected as this identity.
     """
     WaitForTurn: _grpc.UnaryUnaryMultiCallable[_play_pb2.Hello, _play_pb2.Update]
@@ -50,7 +50,7 @@ class BotsAsyncStub(BotsStub):
     def __init__(self, channel: _aio.Channel) -> None: ...
     Play: _aio.StreamStreamMultiCallable[_play_pb2.BotMessage, _play_pb2.Update]  # type: ignore[assignment]
     """Send a Hello, then answer each Turn with a Move. The first Updates hold every turn that
-    is waiting, so after UNAVAILABLE or a broken link, just call again. ABORTED means that
+    is waiting, so after UNAVAILABLE or CANCELLED, just call again. ABORTED means that
     another process has connected as this identity.
     """
     WaitForTurn: _aio.UnaryUnaryMultiCallable[_play_pb2.Hello, _play_pb2.Update]  # type: ignore[assignment]
@@ -68,7 +68,7 @@ class BotsServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_play_pb2.Update], _abc.AsyncIterator[_play_pb2.Update]]:
         """Send a Hello, then answer each Turn with a Move. The first Updates hold every turn that
-        is waiting, so after UNAVAILABLE or a broken link, just call again. ABORTED means that
+        is waiting, so after UNAVAILABLE or CANCELLED, just call again. ABORTED means that
         another process has connected as this identity.
         """
 
