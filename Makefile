@@ -16,6 +16,7 @@ test: .venv/built-with-extras redis
 	$(BIN)/pytest $(ARGS)
 
 bench: .venv/built-with-extras redis
+	scripts/need npm haproxy
 	$(BIN)/python -m benchmarks $(ARGS)
 
 lint: .venv/built-with-extras
