@@ -3,7 +3,7 @@ export PYTHON
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
 BIN := .venv/bin
-INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
+INSTALL := $(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable
 COMPILED := $(shell find engine orchestrator -name '*.pyx' -o -name '*.px[di]')
 
 .PHONY: demo test bench lint protos redis

@@ -59,7 +59,7 @@ def make_config(minutes: float | None, iterations: int | None, fields: dict[str,
         minutes = DEFAULT_MINUTES
     config = Config.checked({"minutes": minutes, "iterations": iterations, **fields})
     if not (find_spec("torch") and find_spec("matplotlib")):
-        raise InputError("training needs more packages: pip install 'lost-cities-arena[train]'")
+        raise InputError("training needs more packages: in a clone, pip install '.[train]'")
     return config
 
 

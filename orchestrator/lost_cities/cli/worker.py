@@ -40,7 +40,7 @@ def command(lease: int, check: bool, **flags: object) -> None:
             raise InputError("no worker on this host is in touch with Redis")
         return
     if not find_spec("torch"):
-        raise InputError("training needs more packages: pip install 'lost-cities-arena[train]'")
+        raise InputError("training needs more packages: in a clone, pip install '.[train]'")
     configure_logs(settings.log_level)
     os.nice(NICENESS)  # which the trainer and the gate's thread inherit
     asyncio.run(work(settings, lease))
