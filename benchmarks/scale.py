@@ -13,7 +13,8 @@ import uvloop
 from benchmarks.figure import Figure
 from benchmarks.support.load import connected_pairs, paced_play
 from lost_cities.sdk.local_server import LocalServer
-from tests.support.servers import eventually, plain_move, redis_of
+from lost_cities.v1.lost_cities_pb2 import NewGameRequest
+from tests.support.servers import Client, eventually, plain_move, redis_of
 
 BOTS, GAMES = 1_000, 50_000
 
@@ -68,7 +69,16 @@ async def latency(server: LocalServer) -> list[Figure]:
     ]
 
 
+async def flood(server: LocalServer) -> list[Figure]:
+    process, client = psutil.Process(server.pid), Client(server.address, None)
+    request, before = NewGameRequest(session_id="x" * 3_000_000), process.memory_info().rss
+    for _ in range(300):
+        await client.games.NewGame(request).code()
+    grown = (process.memory_info().rss - before) / 2**20
+    return [Figure("Memory gained over 300 refused requests of 3 MB", grown, "MB")]
+
+
 def run() -> Iterator[Figure]:
-    for measure in (latency, crowd):
+    for measure in (latency, crowd, flood):
         with tempfile.TemporaryDirectory() as folder, LocalServer(Path(folder)) as server:
             yield from uvloop.run(measure(server))

@@ -74,7 +74,7 @@ async def serve(settings: Settings, on_ready: Callable[[Serving], None]) -> None
             log.info("serving metrics", address=_with_port(settings.metrics, port))
         # Moves make almost no cycles, so the collector need not keep walking the live games.
         gc.freeze()
-        gc.set_threshold(50_000)
+        gc.set_threshold(5_000)
         log.info("serving", listen=address, web=page, anonymous=settings.admits_anonymous)
         on_ready(Serving(address, page, token_file))
         await stop.wait()

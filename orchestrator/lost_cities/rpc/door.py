@@ -3,7 +3,7 @@
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import aclosing
-from typing import Any, NoReturn, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import grpc
 import structlog
@@ -89,7 +89,8 @@ class _Door:
             started, caller = time.monotonic(), await self._admit(context)
             reply = _as_bytes(await self._call(self._parse(request), caller))
         except Exception as error:
-            await self._abort(context, error)
+            self._refuse(context, error)
+            return b""
         self._timer.observe(time.monotonic() - started)
         return reply
 
@@ -103,7 +104,7 @@ class _Door:
                         if not await _sent(context.write(_as_bytes(reply))):
                             break
         except Exception as error:
-            await self._abort(context, error)
+            self._refuse(context, error)
 
     async def _each(self, requests: AsyncIterator[bytes]) -> AsyncIterator[Message]:
         async for request in requests:
@@ -124,16 +125,22 @@ class _Door:
         self._quotas.spend(caller)
         return caller
 
-    async def _abort(self, context: _Context, error: Exception) -> NoReturn:
+    def _refuse(self, context: _Context, error: Exception) -> None:
+        """Not by `abort`: its exception forms a cycle, which would keep each request in memory."""
         if is_outage(error):
             self._time.hold()  # the caller must try again, and its clock may be running
         refusal = self._as_refusal(error)
         metrics.REFUSALS.labels(self._method.name, refusal.why.name if refusal else "FAULT").inc()
+        error.__traceback__ = None  # as would this one's
         if refusal is None:
-            await context.abort(StatusCode.INTERNAL, "internal error; see the server's log")
-        status = _STATUS.get(refusal.why, StatusCode.FAILED_PRECONDITION)
-        trailer = (("lost-cities-refusal", f"REFUSAL_REASON_{refusal.why.name}"),)
-        await context.abort(status, str(refusal)[:_DETAILS_LENGTH], trailer)
+            context.set_code(StatusCode.INTERNAL)
+            context.set_details("internal error; see the server's log")
+            return
+        context.set_code(_STATUS.get(refusal.why, StatusCode.FAILED_PRECONDITION))
+        context.set_details(str(refusal)[:_DETAILS_LENGTH])
+        context.set_trailing_metadata(
+            (("lost-cities-refusal", f"REFUSAL_REASON_{refusal.why.name}"),)
+        )
 
     def _as_refusal(self, error: Exception) -> RefusalError | None:
         """None for a fault of ours, whose text is for the log alone."""
