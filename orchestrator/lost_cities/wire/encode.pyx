@@ -164,26 +164,26 @@ cdef class Encoder:
         return out
 
 
-cdef inline Out put_fragment(Out out, const uint8_t* fragments, int slot) noexcept:
+cdef inline Out put_fragment(Out out, const uint8_t* slots, int slot) noexcept:
     """A copy of fixed size is a few instructions; what runs over is written over next."""
-    cdef const uint8_t* fragment = fragments + SLOT_BYTES * slot
+    cdef const uint8_t* fragment = slots + SLOT_BYTES * slot
     memcpy(out, fragment + 1, SLOT_BYTES)
     return out + fragment[0]
 
 
 cdef inline Out put_cards(
-    Out out, int field, const uint8_t* fragments, const uint8_t* cards, int count
+    Out out, int field, const uint8_t* slots, const uint8_t* cards, int count
 ) noexcept:
     cdef int index
     cdef Out start
     for index in range(count):
         start = open_message(out, field)
-        out = close_message(start, put_fragment(start, fragments, cards[index]))
+        out = close_message(start, put_fragment(start, slots, cards[index]))
     return out
 
 
 cdef Out put_expeditions(
-    Out out, int field, const uint8_t* fragments, const Table* table, int seat
+    Out out, int field, const uint8_t* slots, const Table* table, int seat
 ) noexcept:
     cdef CardSet sets[MAX_COLORS]
     cdef uint8_t cards[MAX_CARDS]
@@ -195,19 +195,19 @@ cdef Out put_expeditions(
     for color in range(table.rules.n_colors):
         count = table.expeditions[seat][color].length
         start = open_message(out, field)
-        out = put_cards(put_number(start, 1, color), 2, fragments, cards + first, count)
+        out = put_cards(put_number(start, 1, color), 2, slots, cards + first, count)
         out = close_message(start, put_number(out, 3, expedition_score(table, seat, color)))
         first += count
     return out
 
 
-cdef Out put_piles(Out out, int field, const uint8_t* fragments, const Table* table) noexcept:
+cdef Out put_piles(Out out, int field, const uint8_t* slots, const Table* table) noexcept:
     cdef int color, count
     cdef Out start
     for color in range(table.rules.n_colors):
         count = table.pile_size[color]
         start = open_message(out, field)
-        out = put_cards(put_number(start, 1, color), 2, fragments, table.piles[color], count)
+        out = put_cards(put_number(start, 1, color), 2, slots, table.piles[color], count)
         out = close_message(start, put_number(out, 3, count))
     return out
 
