@@ -24,6 +24,7 @@ from tests.support.servers import PATIENCE
 
 ROOT = Path(__file__).parents[2]
 GRPC, WEB, REDIS, PROXY_HEALTH = 50051, 8080, 6379, 8404
+TRAINING_SECONDS = 240  # a worker gives way to whatever else the machine is doing
 _DOCKER_DNS = "127.0.0.11:53"
 _PATH = f"{Path(sys.executable).parent}:{os.environ['PATH']}:/usr/sbin"
 # Other systems have only the one loopback address.
@@ -79,7 +80,7 @@ class Host:
     def run(self, *command):
         """As `docker compose exec` would."""
         return subprocess.run(
-            command, capture_output=True, text=True, timeout=PATIENCE, **self._inside()
+            command, capture_output=True, text=True, timeout=TRAINING_SECONDS, **self._inside()
         )
 
     @property

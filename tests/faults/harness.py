@@ -15,6 +15,7 @@ from lost_cities.v1.tournaments_pb2_grpc import TournamentsStub
 from lost_cities.v1.training_pb2 import JOB_STATE_REGISTERED, SubmitJobRequest
 from lost_cities.v1.training_pb2_grpc import JobsStub, PoliciesStub
 from lost_cities_engine.game.record import Record
+from tests.deploy.hosts import TRAINING_SECONDS
 from tests.faults import history
 from tests.faults.cluster import Cluster, patiently
 from tests.faults.faults import KINDS
@@ -179,7 +180,9 @@ class _Run:
         report.violations += history.check_records(records)
         for bot in self._bots:
             report.violations += history.check_witness(bot, records)
-        await eventually(jobs_ended)
+        async with asyncio.timeout(TRAINING_SECONDS):
+            while not await jobs_ended():  # noqa: ASYNC110
+                await asyncio.sleep(0.3)
         policies = self._cluster.operator.stub(PoliciesStub)
         agents, jobs = (
             await patiently(partial(policies.ListBuiltIns, Empty())),

@@ -23,6 +23,7 @@ class Witness(Runner):
         self.shown, self.sent, self.accepted = {}, {}, set()
         self.heard, self.ended, self.complaints = Counter(), {}, []
         self._agent = built_in("heuristic")
+        self._hello.only_refusals = False  # acknowledgements are what it is here to note
 
     async def play(self):
         async for game in self.results():
