@@ -46,17 +46,22 @@ def serving() -> Iterator[Figure]:
 
 def traversal_alone() -> Figure:
     """With the shipped policy's outputs, worked out beforehand on a twin of the same seed."""
-    new_traversal = partial(Traversal, Rules(), 256, 128, seed=0)
+    new_traversal = partial(Traversal, Rules(), 256, DECISIONS, seed=0)
     actor, twin, outputs = Network(shipped().policy.weights), new_traversal(), []
-    for _ in range(twin.n_steps):
-        outputs.append(actor(torch.from_numpy(twin.features)).numpy(force=True))
-        twin.advance(outputs[-1], 0.05, 0)
+    for _ in range(8):
+        twin.restart_record()
+        outputs.append(iteration := list[Any]())
+        for _ in range(DECISIONS):
+            iteration.append(actor(torch.from_numpy(twin.features)).numpy(force=True))
+            twin.advance(iteration[-1], 0.05, 0)
 
     def replay() -> int:
         traversal = new_traversal()
-        for step in outputs:
-            traversal.advance(step, 0.05, 0)
-        return traversal.n_games * traversal.n_steps
+        for iteration in outputs:
+            traversal.restart_record()
+            for step in iteration:
+                traversal.advance(step, 0.05, 0)
+        return len(outputs) * DECISIONS * traversal.n_games
 
     rate = per_cpu_second(replay) / 1e6
     return Figure("Traversal without the networks", rate, "M decisions/s", least=1)

@@ -11,12 +11,12 @@ from libc.stdint cimport int16_t, int64_t, uint8_t, uint64_t
 from libc.string cimport memset
 
 from lost_cities_engine.game.position cimport (
-    CState, deal_state, deck_action, deck_of, pop_action, push_action, swap_deck,
+    CState, deal_state, deck_action, deck_of, move_of, pop_action, push_action, swap_deck,
 )
 from lost_cities_engine.game.rng cimport next_random, random_below, random_unit
 from lost_cities_engine.game.state cimport c_rules
 from lost_cities_engine.game.table cimport (
-    PILE, CRules, Table, Undo, color_of, count_of, rank_of, seat_margin,
+    PILE, CRules, Table, Undo, color_of, count_of, expedition_score, rank_of, seat_margin,
 )
 from lost_cities_engine.policy.features cimport (
     CELL_BITS, NO_CELL, Past, action_odds, critic_inputs, encode_state, list_cells, note_lay,
@@ -169,20 +169,21 @@ cdef class Traversal:
         cdef Game* game = &self.batch[index]
         cdef Table* table = &game.state.table
         cdef int action = self._actions[self.step, index], seat = table.mover
-        cdef float reward = -seat_margin(table, seat)
+        cdef int move = move_of(table, &game.state.hands[seat], action), color = color_of(move)
+        cdef bint plays = not (table.drawing or move & PILE)
+        cdef float reward = -expedition_score(table, seat, color) if plays else 0
         cdef int16_t* cards = &self._cards[self.step, index, 0]
         cards[0] = cards[1] = NO_CELL
         if action == deck_action(table) and table.deck_size > 1:
             self.try_another_card(index, cards)
-        cdef Undo undo = push_action(&game.state, action)
-        if action < deck_action(table):
-            note_lay(&game.past, table.turn_count, undo.move)
-            if not undo.move & PILE:
-                reward -= refund * self.numbers.expedition_penalty * (
-                    (table.expeditions[seat][color_of(undo.move)].length == 1)
-                    + (rank_of(undo.move) == 0)
-                )
-        reward += seat_margin(table, seat)
+        if not table.drawing:
+            note_lay(&game.past, table.turn_count, move)
+        push_action(&game.state, action)
+        if plays:
+            reward += expedition_score(table, seat, color)
+            reward -= refund * self.numbers.expedition_penalty * (
+                (table.expeditions[seat][color].length == 1) + (rank_of(move) == 0)
+            )
         self._rewards[self.step, index] = reward / stake_of(&self.numbers)
         self._signs[self.step, index] = 0 if table.terminal else 1 if table.mover == seat else -1
         if table.terminal:

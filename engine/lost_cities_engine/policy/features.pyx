@@ -7,8 +7,8 @@ from libc.string cimport memcpy
 from lost_cities_engine.game.position cimport deck_action, hand_sets
 from lost_cities_engine.game.state cimport c_rules
 from lost_cities_engine.game.table cimport (
-    CARD_BITS, HANDSHAKE_SHIFT, MAX_RANKS, PILE, CardSet, Expedition, can_play, can_take, color_of,
-    count_of, expedition_score, one_of, rank_of, seat_score,
+    CARD_BITS, HANDSHAKE_SHIFT, MAX_ACTIONS, MAX_RANKS, PILE, CardSet, Expedition, can_play,
+    can_take, color_of, count_of, expedition_score, one_of, rank_of, seat_score,
 )
 
 include "columns.pxi"
@@ -189,19 +189,23 @@ cdef void action_odds(
 ) noexcept nogil:
     """The softmax of the actions' outputs, where the deck always scores 0."""
     cdef int action, cell, deck = 2 * rules.hand_size, count = deck + 1 + rules.n_colors
+    cdef int index, n_legal = 0
+    cdef uint8_t[MAX_ACTIONS] legal
+    cdef float[MAX_ACTIONS] scores
     cdef float best = -INFINITY, total = 0
     for action in range(count):
-        cell = cells[action]
-        odds[action] = 0
-        if cell != NO_CELL:
-            if action != deck:
-                odds[action] = outputs[(cell >> CELL_BITS) * stride + (cell & (1 << CELL_BITS) - 1)]
-            best = max(best, odds[action])
-    for action in range(count):
-        if cells[action] != NO_CELL:
-            # The floor keeps denormals out, which are slow, and makes a NaN harmless.
-            odds[action] = expf(clip(odds[action] - best, -40, 0))
-            total += odds[action]
-    total = 1 / total
-    for action in range(count):
-        odds[action] *= total
+        odds[action], legal[n_legal] = 0, action
+        n_legal += cells[action] != NO_CELL
+    for index in range(n_legal):
+        cell = cells[legal[index]]
+        scores[index] = outputs[(cell >> CELL_BITS) * stride + (cell & (1 << CELL_BITS) - 1)]
+    if legal[0] == deck:
+        scores[0] = 0
+    for index in range(n_legal):
+        best = clip(scores[index], best, INFINITY)
+    for index in range(n_legal):
+        # The floor keeps denormals out, which are slow, and makes a NaN harmless.
+        scores[index] = expf(clip(scores[index] - best, -40, 0))
+        total += scores[index]
+    for index in range(n_legal):
+        odds[legal[index]] = scores[index] / total
