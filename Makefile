@@ -24,7 +24,7 @@ lint: .venv/built-with-extras
 	$(BIN)/ruff format --check .
 	$(BIN)/cython-lint $(filter %.pyx,$(COMPILED))
 	$(BIN)/mypy
-	$(BIN)/lint-imports
+	$(BIN)/lint-imports --no-logo
 
 protos: .venv/built-with-extras
 	scripts/generate-protos orchestrator

@@ -78,8 +78,9 @@ async def check_fitness(redis: Redis) -> None:
     try:
         await _check_settings(redis)
         # Read first: a full Redis refuses the write, and a server must start to make room.
-        stored = await redis.get(keys.FORMAT)
-        stored = stored or await redis.set(keys.FORMAT, STORE_FORMAT, nx=True, get=True)
+        stored = await redis.get(keys.FORMAT) or await redis.set(
+            keys.FORMAT, STORE_FORMAT, nx=True, get=True
+        )
     except RedisError as error:
         raise InputError(f"cannot use Redis: {error}") from None
     if stored is not None and int(stored) != STORE_FORMAT:
