@@ -7,7 +7,6 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from multiprocessing import resource_tracker
-from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Thread
 from typing import Any
@@ -65,7 +64,8 @@ def assemble(workers: int, device: str, follow: Callable[[Team], object]) -> Ite
         devices = [_device(device, rank) for rank in range(workers)]
         address = ""
         if workers > 1:
-            address = Path(cleanup.enter_context(TemporaryDirectory()), "store").as_uri()
+            # Not Path.as_uri: torch takes the path as it stands, and undoes no %20.
+            address = f"file://{cleanup.enter_context(TemporaryDirectory())}/store"
             os.environ["GLOO_SOCKET_IFNAME"] = "lo0" if sys.platform == "darwin" else "lo"
         for rank in range(1, workers):
             process = multiprocessing.get_context("spawn").Process(
