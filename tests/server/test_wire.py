@@ -47,7 +47,9 @@ def test_turns_and_receipts_are_too(state, seat, text, version):
     for packed in (False, True):
         encoder.turn(view, (text, "", "", ""), 70_000, 2, packed)
     encoder.receipt(text, version, 8, text)
-    assert encoder.take() == expected.SerializeToString()
+    expected.results_cursor = 5
+    cursor = play_pb2.Update(results_cursor=5).SerializeToString()
+    assert encoder.take(cursor) == expected.SerializeToString()
 
 
 @given(positions(), seats, seeds)

@@ -75,7 +75,9 @@ def start_clock(game: Game, now: int) -> None:
 
 
 def time_left(game: Game, now: int) -> int:
-    return max(0, game.time_left - max(0, now - game.waiting_since))
+    if now <= game.waiting_since:  # the usual case: the turn is sent as soon as it is stored
+        return game.time_left
+    return max(0, game.time_left - (now - game.waiting_since))
 
 
 def lapse(game: Game, at: int, now: int) -> Game:

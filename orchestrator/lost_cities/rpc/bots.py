@@ -110,10 +110,10 @@ class BotService:
             view = game.state.view(seat)
             encoder.turn(view, labels(game, seat), time_left, game.strikes[seat], packed)
             if len(encoder) > _UPDATE_BYTES:
-                yield head + encoder.take()
+                yield encoder.take(head)
                 head = b""
         if head or len(encoder):
-            yield head + encoder.take()
+            yield encoder.take(head)
 
 
 class _Inbox:

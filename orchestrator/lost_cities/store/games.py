@@ -131,8 +131,9 @@ class GameStore:
                 if game.last_illegal is None:  # an illegal move leaves the clock running
                     started = game.waiting_since
         value = b"" if game.released and seats is None else _encode(game)
-        sizes = len(key), len(audience), len(extra), len(value)
-        header = _WRITE_HEADER(expected, game.stamp, started, due, ttl, *sizes)
+        header = _WRITE_HEADER(
+            expected, game.stamp, started, due, ttl, len(key), len(audience), len(extra), len(value)
+        )
         return header, key, audience, extra, value
 
     def _stored(self, games: list[Game]) -> None:

@@ -10,7 +10,8 @@ class Encoder:
     """Gathers fields until `take`."""
 
     def __len__(self) -> int: ...
-    def take(self) -> bytes: ...
+    def take(self, more: bytes = b"") -> bytes:
+        """All that was gathered, and then those further fields."""
     def observation(
         self, view: View, labels: _Labels, result: bytes | None, field: int = 0
     ) -> None:

@@ -42,8 +42,9 @@ cdef class Encoder:
     def __len__(self):
         return self.size
 
-    def take(self):
-        data = PyBytes_FromStringAndSize(<char*>self.buffer, self.size)
+    def take(self, bytes more not None=b""):
+        memcpy(self.room(1 + len(more)), <const char*>more, len(more))
+        data = PyBytes_FromStringAndSize(<char*>self.buffer, self.size + len(more))
         self.size = 0
         return data
 
