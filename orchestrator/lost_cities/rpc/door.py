@@ -89,7 +89,7 @@ class _Door:
             started, caller = time.monotonic(), await self._admit(context)
             reply = _as_bytes(await self._call(self._parse(request), caller))
         except Exception as error:
-            self._refuse(context, error)
+            await self._refuse(context, error)
             return b""
         self._timer.observe(time.monotonic() - started)
         return reply
@@ -104,7 +104,7 @@ class _Door:
                         if not await _sent(context.write(_as_bytes(reply))):
                             break
         except Exception as error:
-            self._refuse(context, error)
+            await self._refuse(context, error)
 
     async def _each(self, requests: AsyncIterator[bytes]) -> AsyncIterator[Message]:
         async for request in requests:
@@ -125,22 +125,23 @@ class _Door:
         self._quotas.spend(caller)
         return caller
 
-    def _refuse(self, context: _Context, error: Exception) -> None:
-        """Not by `abort`: its exception forms a cycle, which would keep each request in memory."""
+    async def _refuse(self, context: _Context, error: Exception) -> None:
         if is_outage(error):
             self._time.hold()  # the caller must try again, and its clock may be running
         refusal = self._as_refusal(error)
         metrics.REFUSALS.labels(self._method.name, refusal.why.name if refusal else "FAULT").inc()
-        error.__traceback__ = None  # as would this one's
-        if refusal is None:
-            context.set_code(StatusCode.INTERNAL)
-            context.set_details("internal error; see the server's log")
-            return
-        context.set_code(_STATUS.get(refusal.why, StatusCode.FAILED_PRECONDITION))
-        context.set_details(str(refusal)[:_DETAILS_LENGTH])
-        context.set_trailing_metadata(
-            (("lost-cities-refusal", f"REFUSAL_REASON_{refusal.why.name}"),)
-        )
+        try:
+            if refusal is None:
+                await context.abort(StatusCode.INTERNAL, "internal error; see the server's log")
+            status = _STATUS.get(refusal.why, StatusCode.FAILED_PRECONDITION)
+            trailer = (("lost-cities-refusal", f"REFUSAL_REASON_{refusal.why.name}"),)
+            await context.abort(status, str(refusal)[:_DETAILS_LENGTH], trailer)
+        except grpc.aio.AbortError as aborted:
+            # grpc raises it again once we return. Our frames in its traceback would form a
+            # cycle, and keep every refused request in memory until the next collection.
+            aborted.__traceback__ = None
+        finally:
+            error.__traceback__ = None
 
     def _as_refusal(self, error: Exception) -> RefusalError | None:
         """None for a fault of ours, whose text is for the log alone."""
