@@ -79,6 +79,7 @@ async def flood(server: LocalServer) -> list[Figure]:
 
 
 def run() -> Iterator[Figure]:
-    for measure in (latency, crowd, flood):
-        with tempfile.TemporaryDirectory() as folder, LocalServer(Path(folder)) as server:
-            yield from uvloop.run(measure(server))
+    with asyncio.Runner(loop_factory=uvloop.new_event_loop) as loop:
+        for measure in (latency, crowd, flood):
+            with tempfile.TemporaryDirectory() as folder, LocalServer(Path(folder)) as server:
+                yield from loop.run(measure(server))

@@ -272,6 +272,19 @@ async def test_a_bot_may_ask_to_hear_of_refusals_only(pair):
     assert [reason(receipt) for receipt in stream.receipts] == ["NOT_FOUND"]
 
 
+async def test_moves_count_while_their_sender_is_behind_with_its_reading(own_server, pair_on):
+    _, ann, bob = await pair_on(own_server).start(games=2000, move_seconds=600)
+    for _ in range(6):  # far more turns than ann's connection will hold unread
+        turns = [await bob.turn() for _ in range(1000)]
+        await bob.send(*map(plain_move, turns))
+        replies = [plain_move(t, state_version=t.state_version + 2) for t in turns]
+        for _ in turns:
+            await bob.next(bob.receipts)
+        await ann.send(*replies)
+    assert (await bob.turn()).state_version == 24
+    ann.call.cancel()
+
+
 async def test_one_process_connecting_twice_is_told_to_try_again(pair):
     first = await pair.clients[0].stream(instance="same")
     await pair.clients[0].stream(instance="same")

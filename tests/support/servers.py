@@ -197,4 +197,5 @@ def plain_move(turn, **fields):
     actions = (
         {"action_id": 16} if turn.state_version % 2 else {"action_id": 1, "draw_action_id": 16}
     )
-    return play_pb2.Move(game_id=turn.game_id, state_version=turn.state_version, **actions | fields)
+    place = {"game_id": turn.game_id, "state_version": turn.state_version}
+    return play_pb2.Move(**place | actions | fields)

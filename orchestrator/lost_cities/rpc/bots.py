@@ -7,11 +7,11 @@ from contextlib import AbstractAsyncContextManager, suppress
 from lost_cities.matches import limits, rulings
 from lost_cities.matches.identities import Caller, Role
 from lost_cities.matches.mailbox import Mail, Mailbox
-from lost_cities.matches.refusal import RefusalError, Why
+from lost_cities.matches.refusal import RefusalError
 from lost_cities.matches.venue import Venue
 from lost_cities.rpc.door import allow
+from lost_cities.rpc.inbox import Inbox
 from lost_cities.rpc.sessions import labels
-from lost_cities.store.arena_time import ArenaTime
 from lost_cities.store.model import Game
 from lost_cities.store.presence import Declaration
 from lost_cities.v1 import play_pb2 as pb
@@ -41,23 +41,28 @@ class BotService:
                 first = await anext(messages, None)
         if first is None or not first.HasField("hello"):
             raise InputError("the stream must open with a hello")
-        encoder, packed = Encoder(), first.hello.packed_views
-        async with self._connect(caller, first.hello) as mailbox:
-            inbox = _Inbox(first, self._paced(messages, caller), mailbox, self._time)
+        hello, encoder, sent = first.hello, Encoder(), asyncio.Event()
+        async with self._connect(caller, hello) as mailbox:
+            inbox = Inbox(first, self._paced(messages, caller), self._time)
+            # A task of its own, so that a bot's moves count even while it is slow to read.
+            ruling = asyncio.create_task(self._rule(inbox, mailbox, encoder, hello, sent))
+            ruling.add_done_callback(lambda _: mailbox.wake.set())
             try:
-                greeted = False
-                while not inbox.exhausted:
+                greeted = last = False
+                while not last:
                     await mailbox.wake.wait()
                     mailbox.wake.clear()
-                    mailbox.check_open()
-                    await self._rule(caller, inbox, encoder, first.hello.only_refusals)
+                    last = ruling.done()
                     mail = await mailbox.collect()
                     if len(encoder) or mail.turns or mail.results or not greeted:
                         greeted = True
-                        for update in self._updates(encoder, mail, caller, packed):
+                        for update in self._updates(encoder, mail, caller, hello.packed_views):
                             yield update
+                    sent.set()
+                ruling.result()
             finally:
                 inbox.reader.cancel()
+                ruling.cancel()
 
     @allow(Role.BOT)
     async def WaitForTurn(self, hello: pb.Hello, caller: Caller) -> bytes:
@@ -85,18 +90,23 @@ class BotService:
             await self._quotas.pace(caller, 1 + len(message.moves) // _MOVES_A_CALL)
 
     async def _rule(
-        self, caller: Caller, inbox: "_Inbox", encoder: Encoder, only_refusals: bool
+        self, inbox: Inbox, mailbox: Mailbox, encoder: Encoder, hello: pb.Hello, sent: asyncio.Event
     ) -> None:
-        moves, arrivals = inbox.take()
-        if not moves:
-            return
-        verdicts = await self._lobby.play(caller, moves, arrivals)
-        for move, verdict in zip(moves, verdicts, strict=True):
-            if isinstance(verdict, RefusalError):
-                game_id = move.game_id[: limits.NAME_LENGTH]
-                encoder.receipt(game_id, move.state_version, verdict.why, str(verdict))
-            elif not only_refusals:
-                encoder.receipt(move.game_id, move.state_version)
+        only_refusals = hello.only_refusals
+        while taken := await inbox.take():
+            mailbox.check_open()
+            verdicts = await self._lobby.play(mailbox.caller, *taken)
+            for move, verdict in zip(taken[0], verdicts, strict=True):
+                if isinstance(verdict, RefusalError):
+                    game_id = move.game_id[: limits.NAME_LENGTH]
+                    encoder.receipt(game_id, move.state_version, verdict.why, str(verdict))
+                elif not only_refusals:
+                    encoder.receipt(move.game_id, move.state_version)
+            if len(encoder):
+                mailbox.wake.set()
+            while len(encoder) > _UPDATE_BYTES:  # a bot that never reads is held up here
+                sent.clear()
+                await sent.wait()
 
     def _updates(
         self, encoder: Encoder, mail: Mail, caller: Caller, packed: bool
@@ -114,59 +124,6 @@ class BotService:
                 head = b""
         if head or len(encoder):
             yield encoder.take(head)
-
-
-class _Inbox:
-    """Reads moves as they come, so that one waiting behind a commit is not charged for it."""
-
-    def __init__(
-        self,
-        first: pb.BotMessage,
-        rest: AsyncIterator[pb.BotMessage],
-        mailbox: Mailbox,
-        arena_time: ArenaTime,
-    ) -> None:
-        self._mailbox, self._time = mailbox, arena_time
-        self._moves: list[pb.Move] = []
-        self._arrivals: list[int] = []
-        self._taken = asyncio.Event()
-        self.reader = asyncio.create_task(self._read(first, rest))
-        self.reader.add_done_callback(lambda _: mailbox.wake.set())
-
-    @property
-    def exhausted(self) -> bool:
-        """The bot has closed its side, and every move has been taken. Raises what broke it."""
-        if self._moves or not self.reader.done():
-            return False
-        self.reader.result()
-        return True
-
-    def take(self) -> tuple[list[pb.Move], list[int]]:
-        taken = self._moves, self._arrivals
-        self._moves, self._arrivals = [], []
-        self._taken.set()
-        return taken
-
-    async def _read(self, first: pb.BotMessage, rest: AsyncIterator[pb.BotMessage]) -> None:
-        self._add(first)
-        size = 0
-        async for message in rest:
-            if message.HasField("hello"):
-                raise InputError("a stream has only one hello")
-            size = (size if self._moves else 0) + message.ByteSize()
-            self._add(message)
-            if len(self._moves) >= limits.MOVES_PER_MESSAGE or size >= limits.MESSAGE_BYTES:
-                self._taken.clear()
-                await self._taken.wait()
-
-    def _add(self, message: pb.BotMessage) -> None:
-        count = len(message.moves)
-        if count > limits.MOVES_PER_MESSAGE:
-            limit = f"a message may hold at most {limits.MOVES_PER_MESSAGE} moves"
-            raise RefusalError(Why.OVER_LIMIT, limit)
-        self._moves += message.moves
-        self._arrivals += [self._time.now] * count
-        self._mailbox.wake.set()
 
 
 def _game_over(game: Game, caller: Caller) -> pb.GameOver:
