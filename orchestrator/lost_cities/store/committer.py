@@ -18,6 +18,9 @@ from lost_cities.store.model import Game
 
 _BATCH_BYTES = 2**20  # keeps one script call well under a tick
 _RETRY_SECONDS = 2
+# A trip to Redis costs as much as a call. When several callers are at work, let more of them join
+# the next one; a lone caller, or a long queue, never waits.
+_CROWD, _FULL_HOUSE, _GATHER_SECONDS = 3, 32, 0.001
 
 
 class _Request(NamedTuple):
@@ -60,7 +63,9 @@ class Committer:
         try:
             while True:
                 while self._waiting:
-                    await self._commit(self._next_batch())
+                    await self._commit(batch := self._next_batch())
+                    if len(batch) >= _CROWD and len(self._waiting) < _FULL_HOUSE:
+                        await asyncio.sleep(_GATHER_SECONDS)
                 self._wake.clear()
                 await self._wake.wait()
         finally:
