@@ -1,11 +1,12 @@
 """The sizes past which a request is refused. docs/limits.md lists them for users."""
 
 from lost_cities_engine import InputError
+from lost_cities_engine.arena.faults import MAX_NOTE_LENGTH
 
 MESSAGE_BYTES = 4 * 2**20
 SESSION_ID_LENGTH = 256
 NAME_LENGTH = 64
-NOTE_LENGTH = 2_000
+NOTE_LENGTH = MAX_NOTE_LENGTH
 NOTES_PER_SEAT_LENGTH = 50_000
 TABLE_ACTIONS = 10_000
 MOVES_PER_MESSAGE = 4_096
