@@ -13,39 +13,37 @@ from lost_cities_engine.arena.play import play_games
 from lost_cities_engine.game.record import Record
 from lost_cities_engine.game.result import Reason, Result
 from lost_cities_engine.policy.file import shipped
+from lost_cities_engine.policy.network import Critic
+from tests.support.policies import untrained
 
 TINY = Rules(n_colors=2, n_ranks=2, n_handshakes=2, hand_size=1, expedition_penalty=-1)
 
 
-class WrongCritic:
+def wrong_critic(rules):
     """Far from the truth and far from zero, which must not matter."""
-
-    def values(self, states):
-        return np.array(
-            [
-                50 + sum((7 * c + 3 * r + 1) ** 2 % 11 for c, r in s.hand(0) + 2 * s.hand(1))
-                for s in states
-            ],
-            float,
-        )
+    file = untrained(rules)
+    weights = file.critic.weights
+    loud = {"output": 10 * weights["output"], "output_bias": weights["output_bias"] + 5}
+    return Critic(weights | loud, [rules])
 
 
 def test_luck_is_unbiased_over_every_deal_of_a_small_game():
-    agent, lucks = built_in("heuristic"), []
+    agent, critic, lucks = built_in("heuristic"), wrong_critic(TINY), []
     for order in sorted(set(itertools.permutations(TINY.cards))):
         if order[:2] != ((0, 0), (1, 2)):
             continue
         state = GameState.from_order(TINY, order, stall_rule=True)
         while not state.terminal:
             state.push(agent(state.view(state.current_player)))
-        lucks.append(sum(itemized_luck(WrongCritic(), state, 0).moves))
+        lucks.append(sum(itemized_luck(critic, state, 0).moves))
     assert statistics.stdev(lucks) > 1
     assert statistics.fmean(lucks) == pytest.approx(0, abs=1e-9)
 
 
 def test_the_luck_of_the_deal_is_unbiased():
     deals = (GameState.deal(Rules(), seed) for seed in range(400))
-    lucks = [game_luck(WrongCritic(), deal, 0) for deal in deals]
+    critic = wrong_critic(Rules())
+    lucks = [game_luck(critic, deal, 0) for deal in deals]
     assert abs(statistics.fmean(lucks)) < 3 * statistics.stdev(lucks) / 400**0.5
 
 
@@ -58,7 +56,7 @@ def test_the_shipped_critic_takes_most_variance_away_and_adds_no_bias():
     games = games_of("deep-cfr", "deep-cfr", 200)
     margins = np.array([game.result.margin(0) for game in games])
     lucks = np.array([game_luck(shipped().critic, game.state, 0) for game in games])
-    assert margins.var() > 6 * (margins - lucks).var()
+    assert margins.var() > 12 * (margins - lucks).var()
     assert abs(lucks.mean()) < 3 * lucks.std() / 200**0.5
 
 

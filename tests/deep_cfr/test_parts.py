@@ -51,6 +51,9 @@ def test_the_torch_networks_equal_the_served_ones(rules):
             swapped.swap_deck(0, state.deck.index(divmod(other, 1 << COLUMN_BITS)))
             swapped.push(record["actions"][0])
             assert np.array_equal(traversal.swapped[:, 0], features(swapped))
+            luck = networks.luck(rules, critic(rows), rows, torch.tensor(record["cards"]))[0, 0]
+            points = luck.item() * sizes.stake(rules) * (1 - 2 * seat)
+            assert points == pytest.approx(file.critic.draw_luck([state])[0], abs=1e-2)
         state.push(record["actions"][0])
         gain = (state.score(0) - state.score(1) - margin) * (1 - 2 * seat)
         assert record["rewards"][0] * sizes.stake(rules) == pytest.approx(gain, abs=1e-3)

@@ -102,6 +102,8 @@ def test_what_a_network_cannot_judge_is_refused():
         shipped().critic.values([state, GameState.deal(Rules(n_colors=6), 0)])
     with pytest.raises(InputError, match="seat that is to move"):
         agent(state.view(1))
+    with pytest.raises(InputError, match="seat that is to draw"):
+        shipped().critic.draw_luck([state])
     with pytest.raises(TypeError):
         shipped().policy.probabilities([state])
 

@@ -6,7 +6,6 @@ was fixed before the deal. A better critic only takes more of the variance away.
 """
 
 import random
-from collections import Counter
 from typing import TYPE_CHECKING, NamedTuple
 
 from lost_cities_engine.game.cards import Kind
@@ -33,12 +32,10 @@ def game_luck(critic: "Critic", state: GameState, seed: int) -> float:
 
 
 def itemized_luck(critic: "Critic", state: GameState, seed: int) -> Luck:
-    game = state.at(0)
-    deal, moves = _deal_luck(critic, game, seed), []
-    for action, move in zip(state.past_actions(), state.history, strict=True):
-        moves.append(_draw_luck(critic, game, action) if move.kind is Kind.DRAW_DECK else 0.0)
-        game.push(action)
-    return Luck(deal, moves)
+    draws = [version for version, move in enumerate(state.history) if move.kind is Kind.DRAW_DECK]
+    lucks = dict(zip(draws, critic.draw_luck([state.at(at) for at in draws]).tolist(), strict=True))
+    moves = [lucks.get(version, 0.0) for version in range(state.version)]
+    return Luck(_deal_luck(critic, state.at(0), seed), moves)
 
 
 def _deal_luck(critic: "Critic", start: GameState, seed: int) -> float:
@@ -50,16 +47,3 @@ def _deal_luck(critic: "Critic", start: GameState, seed: int) -> float:
     ]
     values = critic.values([start, *others])
     return float(values[0] - values[1:].mean())
-
-
-def _draw_luck(critic: "Critic", before: GameState, draw: int) -> float:
-    deck = before.deck
-    copies = Counter(deck)  # the card that came is the first
-    outcomes = []
-    for card in copies:
-        outcome = before.copy()
-        outcome.swap_deck(0, deck.index(card))
-        outcome.push(draw)
-        outcomes.append(outcome)
-    values = critic.values(outcomes)
-    return float(values[0] - values @ list(copies.values()) / len(deck))

@@ -48,3 +48,9 @@ class Critic(_Network):
 
         It is exact for a finished game, and does not depend on the order of the deck.
         """
+
+    def draw_luck(self, states: Sequence[GameState]) -> NDArray[np.float64]:
+        """For seat 0, what the mover's drawing the top card is worth, less the deck's mean.
+
+        The critic values every card of the deck in one pass, without seeing which is on top.
+        """

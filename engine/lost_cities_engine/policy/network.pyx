@@ -10,11 +10,12 @@ One small network is shared by the colours, so a lesson in one is a lesson in al
 """
 
 cimport cython
-from libc.stdint cimport int16_t
+from libc.stdint cimport int16_t, uint8_t
 from libc.string cimport memset
 
+from lost_cities_engine.game.position cimport CState, deck_of
 from lost_cities_engine.game.state cimport GameState, View, _Game
-from lost_cities_engine.game.table cimport MAX_ACTIONS, Table, seat_margin
+from lost_cities_engine.game.table cimport MAX_ACTIONS, Table, color_of, rank_of, seat_margin
 from lost_cities_engine.policy.features cimport (
     Past, action_odds, critic_inputs, critic_outputs, encode_state, encode_view, list_cells,
     note_lay, policy_inputs, policy_outputs, stake_of,
@@ -31,6 +32,8 @@ WIDTH_STEP = TILE_COLUMNS
 
 cdef enum:
     GROUP = TILE_ROWS  # positions that go through together; few enough to stay in the cache
+
+ctypedef double (*Reading)(CState* state, const float* outputs, int width) noexcept
 
 
 def weight_shapes(int inputs, int outputs, int width, int blocks):
@@ -148,21 +151,28 @@ cdef class Critic(_Network):
     def __init__(self, weights, rule_sets):
         n_ranks = rule_sets[0].n_ranks
         super().__init__(weights, rule_sets, critic_inputs(n_ranks), critic_outputs(n_ranks))
-        # Only training reads the other outputs.
-        self.last = Layer(weights["output"][:, -1:], weights["output_bias"][0, -1:])
+        luck = policy_outputs(n_ranks)  # only training reads the columns before it
+        self.last = Layer(weights["output"][:, luck:], weights["output_bias"][0, luck:])
 
     def values(self, states):
+        return self.judge(tuple(states), final_margin)
+
+    def draw_luck(self, states):
         states = tuple(states)
+        for state in states:
+            if (<GameState?>state).table.terminal or not (<GameState>state).table.drawing:
+                raise InputError("only a seat that is to draw has the luck of a draw")
+        return self.judge(states, luck_of_top_card)
+
+    cdef judge(self, tuple states, Reading read):
         result = np.empty(len(states))
         if not states:
             return result
-        cdef double[::1] values = result
+        cdef double[::1] found = result
         cdef int colors = self.common_rules(states).n_colors, inputs = self.first.depth
-        cdef int start = 0, count, index, color
+        cdef int start = 0, count, index, width = self.last.width
         cdef float[::1] scratch = self.new_scratch(colors)
         cdef float* outputs
-        cdef float to_come
-        cdef const Table* table
         cdef Past past
         cdef GameState state
         while start < len(states):
@@ -174,14 +184,33 @@ cdef class Critic(_Network):
                     encode_state(&state.c, &past, &scratch[index * colors * inputs], inputs)
             outputs = self.forward(&scratch[0], count, colors)
             for index in range(count):
-                table = (<GameState>states[start + index]).table
-                to_come = 0
-                for color in range(0 if table.terminal else colors):
-                    to_come += outputs[(index * colors + color) * self.last.width]
-                to_come *= stake_of(&table.rules) * (1 - 2 * table.mover)
-                values[start + index] = seat_margin(table, 0) + <double>to_come
+                state = <GameState>states[start + index]
+                found[start + index] = read(&state.c, outputs + index * colors * width, width)
             start += count
         return result
+
+
+cdef double final_margin(CState* state, const float* outputs, int width) noexcept:
+    cdef double to_come = 0
+    cdef int color
+    for color in range(0 if state.table.terminal else state.table.rules.n_colors):
+        to_come += outputs[color * width + state.table.rules.n_ranks + 1]
+    return seat_margin(&state.table, 0) + to_come * points_for_seat_0(&state.table)
+
+
+cdef double luck_of_top_card(CState* state, const float* outputs, int width) noexcept:
+    cdef const uint8_t* deck = deck_of(state)
+    cdef double total = 0, worth = 0
+    cdef int place
+    for place in range(state.table.deck_size - 1, -1, -1):
+        worth = outputs[color_of(deck[place]) * width + rank_of(deck[place])]
+        total += worth
+    return (worth - total / state.table.deck_size) * points_for_seat_0(&state.table)
+
+
+cdef inline float points_for_seat_0(const Table* table) noexcept:
+    """Of one unit of a critic's outputs, which are the mover's, in stakes."""
+    return stake_of(&table.rules) * (1 - 2 * table.mover)
 
 
 def features(game):
