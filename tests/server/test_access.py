@@ -3,6 +3,7 @@
 import pkgutil
 from importlib import import_module
 
+import grpc
 import pytest
 
 from lost_cities import v1
@@ -45,13 +46,14 @@ async def test_each_identity_gets_into_just_its_own_calls(tmp_path, dial, who):
         tokens |= {"operator": server.operator_token, "wrong": "lc_wrong"}
         operator = dial(server, server.operator_token).stub(IdentitiesStub)
         await operator.RevokeToken(IdentityRef(name="revoked"))
-        channel, metadata = dial(server).channel, credentials(tokens.get(who))
-        codes = {}
-        for method in METHODS:
-            # Who is calling is settled first, so a request that cannot be read changes nothing.
-            path = f"/{method.containing_service.full_name}/{method.name}"
-            call = channel.stream_stream(path)(iter([b"\xff"]), metadata=metadata)
-            codes[method.name] = (await call.code()).name
+        metadata, codes = credentials(tokens.get(who)), {}
+        # Not grpc.aio, whose client says INTERNAL when a refusal overtakes its write.
+        with grpc.insecure_channel(server.address) as channel:
+            for method in METHODS:
+                # Who is calling is settled first, so an unreadable request changes nothing.
+                path = f"/{method.containing_service.full_name}/{method.name}"
+                call = channel.stream_stream(path)(iter([b"\xff"]), metadata=metadata)
+                codes[method.name] = call.code().name
     refusal = "PERMISSION_DENIED" if who in ("bot", "operator") else "UNAUTHENTICATED"
     assert codes == {
         name: "INVALID_ARGUMENT" if name in ADMITTED[who] else refusal for name in codes

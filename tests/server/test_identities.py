@@ -1,3 +1,5 @@
+import asyncio
+
 import pytest
 
 from lost_cities.sdk.local_server import LocalServer
@@ -5,6 +7,7 @@ from lost_cities.settings import Settings
 from lost_cities.v1.identities_pb2 import IdentityRef
 from lost_cities.v1.identities_pb2_grpc import IdentitiesStub
 from lost_cities.v1.lost_cities_pb2 import NewGameRequest, SessionRef
+from lost_cities.v1.play_pb2 import BotMessage
 from tests.support.servers import refused, unique
 
 
@@ -77,3 +80,11 @@ def test_anonymous_callers_are_admitted_only_on_loopback(listen, forced, admitte
 async def test_anonymous_callers_can_be_shut_out(tmp_path, dial):
     with LocalServer(tmp_path, allow_anonymous=False) as server, refused("UNAUTHENTICATED"):
         await dial(server).games.NewGame(NewGameRequest(session_id="x"))
+
+
+async def test_a_stream_with_a_bad_token_is_told_so_even_if_its_hello_is_slow(server, dial):
+    call = dial(server, "lc_wrong").bots.Play()
+    await asyncio.sleep(0.2)
+    await call.write(BotMessage(hello={}))
+    with refused("UNAUTHENTICATED", "UNAUTHENTICATED"):
+        await call.read()

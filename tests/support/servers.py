@@ -5,7 +5,7 @@ import itertools
 import subprocess
 import sys
 import time
-from contextlib import AsyncExitStack, contextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 
 import grpc
 import pytest
@@ -39,9 +39,8 @@ def own_server(tmp_path):
     assert_clean_log(running)
 
 
-@pytest.fixture
-async def dial():
-    """`dial(server, token)` gives a Client, closed when the test ends."""
+@asynccontextmanager
+async def dialling():
     async with AsyncExitStack() as stack:
 
         def dial(server, token=None):
@@ -49,6 +48,13 @@ async def dial():
             stack.push_async_callback(client.channel.close)
             return client
 
+        yield dial
+
+
+@pytest.fixture
+async def dial():
+    """`dial(server, token)` gives a Client, closed when the test ends."""
+    async with dialling() as dial:
         yield dial
 
 
@@ -113,7 +119,7 @@ class Client:
     """One identity's calls. `stub(SomeStub)` signs any other service's."""
 
     def __init__(self, address, token):
-        self.channel, self.token = aio_channel(address), token
+        self.address, self.channel, self.token = address, aio_channel(address), token
         self.games, self.matches = self.stub(LostCitiesStub), self.stub(MatchesStub)
         self.bots = self.stub(BotsStub)
 

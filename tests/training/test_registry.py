@@ -1,6 +1,7 @@
 import asyncio
 import json
 
+import grpc
 import pytest
 from google.protobuf.empty_pb2 import Empty
 
@@ -8,6 +9,7 @@ from lost_cities.matches import policies as registry
 from lost_cities.matches.built_ins import BuiltIns
 from lost_cities.matches.identities import Identities
 from lost_cities.matches.refusal import RefusalError
+from lost_cities.sdk.connection import credentials
 from lost_cities.store.identities import IdentityStore
 from lost_cities.v1 import lost_cities_pb2 as games_pb
 from lost_cities.v1 import training_pb2 as pb
@@ -23,12 +25,15 @@ from tests.support.policies import strong, weak
 from tests.support.servers import cli, refused, replica_of, unique
 
 
-def upload(client, name, data):
+async def upload(client, name, data):
     requests = [
         pb.AddPolicyRequest(name=name),
         *(pb.AddPolicyRequest(data=p) for p in pieces(data)),
     ]
-    return client.stub(PoliciesStub).AddPolicy(iter(requests))
+    # Not grpc.aio, whose client says INTERNAL when a refusal overtakes one of its writes.
+    with grpc.insecure_channel(client.address) as channel:
+        add, metadata = PoliciesStub(channel).AddPolicy, credentials(client.token)
+        return await asyncio.to_thread(add, iter(requests), metadata=metadata)
 
 
 async def start_game(client, opponent, **fields):

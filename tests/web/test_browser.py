@@ -1,7 +1,6 @@
 """The pages as people use them, in headless Chromium."""
 
 import re
-from contextlib import AsyncExitStack
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -15,7 +14,7 @@ from lost_cities.v1.ladder_pb2 import StartLadderRequest
 from lost_cities.v1.ladder_pb2_grpc import LadderStub
 from lost_cities.v1.lost_cities_pb2 import SessionRef
 from lost_cities_engine.game.record import Record
-from tests.support.servers import Client, plain_move, unique
+from tests.support.servers import dialling, plain_move, unique
 from tests.web.helpers import live_game, new_tournament
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
@@ -27,13 +26,7 @@ HOSTILE = "<img src=x onerror=alert(1)></script>'\"&{{7*7}}/../?#%WWWWWWWWWW"
 @async_fixture(loop_scope="module")
 async def dial():
     """The shared fixture, on the browser's event loop."""
-    async with AsyncExitStack() as stack:
-
-        def dial(server, token=None):
-            client = Client(server.address, token)
-            stack.push_async_callback(client.channel.close)
-            return client
-
+    async with dialling() as dial:
         yield dial
 
 

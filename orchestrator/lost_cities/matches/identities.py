@@ -13,13 +13,15 @@ from lost_cities.store.identities import IdentityStore
 from lost_cities_engine import InputError
 
 _TRUST_SECONDS = 1  # how long another server may go on honouring a revoked token
-_RESERVED = ("operator", "anonymous")
 
 
 class Role(Enum):
     GUEST = auto()  # no token: tables and built-ins only, and nothing is kept
     BOT = auto()
     OPERATOR = auto()
+
+
+_TOKENS = {Role.BOT: "a bot's token", Role.OPERATOR: "the operator's token"}
 
 
 class Caller(NamedTuple):
@@ -31,6 +33,11 @@ class Caller(NamedTuple):
     def account(self) -> str:
         """What its use is counted against. Anyone can make new guests, so they share one."""
         return "~" if self.name[0] == "~" else self.name
+
+    def require(self, what: str, *roles: Role) -> None:
+        if self.role not in roles:
+            why = Why.UNAUTHENTICATED if self.role is Role.GUEST else Why.FORBIDDEN
+            raise RefusalError(why, f"{what} needs {' or '.join(_TOKENS[role] for role in roles)}")
 
 
 ANONYMOUS = Caller("anonymous", Role.GUEST)
@@ -89,7 +96,7 @@ class Identities:
         limits.check_label("a name", name)
         if not name or name.startswith("~"):
             raise InputError("a name cannot be empty, or begin with ~")
-        if name.lower() in _RESERVED or await self._built_ins.claims(name):
+        if name.lower() in limits.RESERVED_NAMES or await self._built_ins.claims(name):
             raise InputError(f"the name {name!r} belongs to the server or a built-in agent")
 
     async def issue(self, name: str) -> str:

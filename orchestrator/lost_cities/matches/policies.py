@@ -5,6 +5,7 @@ import re
 
 from msgspec.structs import replace
 
+from lost_cities.matches.limits import RESERVED_NAMES
 from lost_cities.matches.refusal import RefusalError, Why
 from lost_cities.store.policies import Lineage, PolicyStore, Version
 from lost_cities_engine import InputError
@@ -15,7 +16,7 @@ SHIPPED_NAME = "deep-cfr"
 UNTRAINED = tuple(name for name in BUILT_INS if name != SHIPPED_NAME)
 
 _SHIPPED_ORIGIN = "shipped"
-_RESERVED = ("operator", "anonymous", *UNTRAINED)
+_RESERVED = (*RESERVED_NAMES, *UNTRAINED)
 _is_name = re.compile(r"[a-z0-9][a-z0-9._-]{0,47}").fullmatch
 _is_number = re.compile(r"[0-9]{1,9}").fullmatch
 

@@ -1,8 +1,9 @@
 """What every call passes through: parsing, who is calling, and errors as status codes."""
 
+import asyncio
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from typing import Any, Protocol, TypeVar
 
 import grpc
@@ -11,14 +12,12 @@ from google.protobuf import message_factory
 from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
 from google.protobuf.message import DecodeError, Message
 from grpc import StatusCode
-from redis.exceptions import OutOfMemoryError, RedisError
 
 from lost_cities.matches.identities import Caller, Role
-from lost_cities.matches.refusal import RefusalError, Why
+from lost_cities.matches.refusal import RefusalError, Why, as_refusal
 from lost_cities.matches.venue import Venue
 from lost_cities.rpc import metrics
 from lost_cities.store.connection import is_outage
-from lost_cities_engine import InputError
 
 log = structlog.get_logger()
 
@@ -35,8 +34,7 @@ _STATUS = {
     Why.REPLACED: StatusCode.ABORTED,
     Why.UNAVAILABLE: StatusCode.UNAVAILABLE,
 }  # any other reason is FAILED_PRECONDITION
-_DETAILS_LENGTH = 600  # they travel in a header, and clients drop large ones
-_ROLE_NAMES = {Role.BOT: "a bot's token", Role.OPERATOR: "the operator's token"}
+_FIRST_WRITE_SECONDS = 1
 
 
 class Service(Protocol):
@@ -95,15 +93,18 @@ class _Door:
         return reply
 
     async def _stream(self, request: bytes | AsyncIterator[bytes], context: _Context) -> None:
+        parsed = None
         try:
             caller = await self._admit(context)
-            parsed = self._parse(request) if isinstance(request, bytes) else self._each(request)
             with self._quotas.stream(caller):
+                parsed = self._parse(request) if isinstance(request, bytes) else self._each(request)
                 async with aclosing(self._call(parsed, caller)) as replies:
                     async for reply in replies:
                         if not await _sent(context.write(_as_bytes(reply))):
                             break
         except Exception as error:
+            if parsed is None and not isinstance(request, bytes):
+                await _first_write(request)
             await self._refuse(context, error)
 
     async def _each(self, requests: AsyncIterator[bytes]) -> AsyncIterator[Message]:
@@ -118,10 +119,7 @@ class _Door:
                 if scheme.lower() != "bearer":
                     raise RefusalError(Why.UNAUTHENTICATED, "send `authorization: Bearer TOKEN`")
         caller = await self._identities.authenticate(token)
-        if caller.role not in self._roles:
-            why = Why.UNAUTHENTICATED if caller.role is Role.GUEST else Why.FORBIDDEN
-            needed = " or ".join(_ROLE_NAMES[role] for role in self._roles)
-            raise RefusalError(why, f"{self._method.name} needs {needed}")
+        caller.require(self._method.name, *self._roles)
         self._quotas.spend(caller)
         return caller
 
@@ -135,7 +133,7 @@ class _Door:
                 await context.abort(StatusCode.INTERNAL, "internal error; see the server's log")
             status = _STATUS.get(refusal.why, StatusCode.FAILED_PRECONDITION)
             trailer = (("lost-cities-refusal", f"REFUSAL_REASON_{refusal.why.name}"),)
-            await context.abort(status, str(refusal)[:_DETAILS_LENGTH], trailer)
+            await context.abort(status, str(refusal), trailer)
         except grpc.aio.AbortError as aborted:
             # grpc raises it again once we return. Our frames in its traceback would form a
             # cycle, and keep every refused request in memory until the next collection.
@@ -144,20 +142,18 @@ class _Door:
             error.__traceback__ = None
 
     def _as_refusal(self, error: Exception) -> RefusalError | None:
-        """None for a fault of ours, whose text is for the log alone."""
-        match error:
-            case RefusalError():
-                return error
-            case InputError():
-                return RefusalError(Why.MALFORMED, str(error))
-            case DecodeError():
-                return RefusalError(Why.MALFORMED, f"not a valid {self._method.input_type.name}")
-            case OutOfMemoryError():
-                return RefusalError(Why.UNAVAILABLE, "the server's store is full; try again later")
-            case RedisError() if is_outage(error):
-                return RefusalError(Why.UNAVAILABLE, "the server's store is down; try again")
-        log.error("a call failed", method=self._method.full_name, exc_info=error)
-        return None
+        if isinstance(error, DecodeError):
+            return RefusalError(Why.MALFORMED, f"not a valid {self._method.input_type.name}")
+        if (refusal := as_refusal(error)) is None:
+            log.error("a call failed", method=self._method.full_name, exc_info=error)
+        return refusal
+
+
+async def _first_write(requests: AsyncIterator[bytes]) -> None:
+    """A grpc.aio client reports INTERNAL, and not our reason, if a refusal overtakes its write."""
+    with suppress(TimeoutError):
+        async with asyncio.timeout(_FIRST_WRITE_SECONDS):
+            await anext(requests, None)
 
 
 async def _sent(write: Awaitable[None]) -> bool:

@@ -3,16 +3,14 @@
 from typing import NamedTuple
 
 import structlog
-from redis.exceptions import OutOfMemoryError, RedisError
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 from starlette.responses import HTMLResponse, JSONResponse, PlainTextResponse, Response
 
 from lost_cities.matches.identities import ANONYMOUS, Caller
-from lost_cities.matches.refusal import RefusalError, Why
+from lost_cities.matches.refusal import Why, as_refusal
 from lost_cities.web.rendering import render, sentence
-from lost_cities_engine import InputError
 
 log = structlog.get_logger()
 
@@ -24,7 +22,6 @@ _STATUS = {
     Why.OVER_LIMIT: 429,
     Why.UNAVAILABLE: 503,
 }  # any other reason is a conflict with the game as it stands
-_MESSAGE_LENGTH = 600
 
 
 class Problem(NamedTuple):
@@ -34,20 +31,14 @@ class Problem(NamedTuple):
     @classmethod
     def of(cls, error: Exception) -> "Problem":
         match error:
-            case RefusalError():
-                return cls(_STATUS.get(error.why, 409), sentence(str(error)[:_MESSAGE_LENGTH]))
-            case InputError():
-                return cls(400, sentence(str(error)[:_MESSAGE_LENGTH]))
             case HTTPException(status_code=404):
                 return cls(404, "There is no page at this address.")
             case HTTPException():
                 return cls(error.status_code, sentence(error.detail))
             case ClientDisconnect():
                 return cls(400, "The request was cut short.")
-            case OutOfMemoryError():
-                return cls(503, "The server's store is full. Try again later.")
-            case RedisError():
-                return cls(503, "The server's store is down. Nothing is lost; try again shortly.")
+        if refusal := as_refusal(error):
+            return cls(_STATUS.get(refusal.why, 409), sentence(str(refusal)))
         log.error("a page failed", exc_info=error)
         return cls(500, "Something went wrong on our side. The server's log has the cause.")
 

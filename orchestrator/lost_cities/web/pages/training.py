@@ -42,9 +42,7 @@ async def feed(visit: Visit) -> Response:
 
 
 def _check_operator(visit: Visit) -> None:
-    if visit.caller.role is not Role.OPERATOR:
-        why = Why.UNAUTHENTICATED if visit.caller.role is Role.GUEST else Why.FORBIDDEN
-        raise RefusalError(why, "training jobs need the operator's token")
+    visit.caller.require("seeing training jobs", Role.OPERATOR)
 
 
 def _job_id(visit: Visit) -> int:
