@@ -7,7 +7,7 @@ from scipy import stats
 from lost_cities_engine import Rules
 from lost_cities_engine.agents.lookup import built_in
 from lost_cities_engine.arena.play import play_games
-from lost_cities_engine.arena.statistics import Tally, summarize, summarize_records, t_quantile
+from lost_cities_engine.arena.statistics import Tally, are_paired, t_quantile
 from lost_cities_engine.game.result import Reason, Result
 
 
@@ -66,7 +66,7 @@ def test_too_few_games_give_no_error_and_a_clean_sweep_no_certainty():
 
 
 @pytest.mark.parametrize("paired", [False, True])
-def test_records_give_the_summary_of_their_games(paired):
+def test_records_show_whether_their_deals_were_paired(paired):
     players = built_in("heuristic"), built_in("random", 0)
     games = list(play_games(*players, Rules(), 11, seed=0, paired=paired))
-    assert summarize_records([game.record() for game in games]) == summarize(games, paired=paired)
+    assert are_paired([game.record() for game in games]) == paired

@@ -79,7 +79,7 @@ def margin_to_test(rules: Rules, result: Result, seat: int, luck: float | None) 
     Leaving forfeits out would make a bot look better for crashing in the games that it is losing.
     """
     if not result.forfeited:
-        return result.margin(seat) - (luck or 0.0) * (1 - 2 * seat)
+        return result.adjusted_margin(seat, luck or 0.0)
     faces = sum(rules.face(card) for card in rules.cards if card.color == 0)
     one_color = (faces + abs(rules.expedition_penalty)) * (1 + rules.n_handshakes)
     lead = result.margin(seat) if result.winner == seat else -result.margin(seat)

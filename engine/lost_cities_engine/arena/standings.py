@@ -7,17 +7,15 @@ one; they are therefore compared only between entrants that have forfeited equal
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from fractions import Fraction
-from math import inf, sqrt
-from statistics import NormalDist
+from math import inf
 from typing import NamedTuple
 
 import msgspec
 
 from lost_cities_engine.arena.pairings import BYE
 from lost_cities_engine.arena.plan import Format, Plan
+from lost_cities_engine.arena.statistics import wilson_interval
 from lost_cities_engine.arena.totals import Totals, adjusted_margin, raw_margin
-
-_Z = NormalDist().inv_cdf(0.975)
 
 
 class Meeting(NamedTuple):
@@ -143,9 +141,7 @@ def _score(parts: Iterable[Totals]) -> Fraction:
 def _standing(name: str, by_opponent: list[Totals]) -> Standing:
     totals = Totals.sum(by_opponent)
     games, points = totals.games, totals.points
-    # Wilson's interval, in counts.
-    reach = _Z * sqrt((points * (games - points) / games if games else 0) + _Z**2 / 4)
-    low, high = ((points + _Z**2 / 2 + side) / (games + _Z**2) for side in (-reach, reach))
+    low, high = wilson_interval(points / (games or 1), games)
     raw, adjusted = raw_margin(by_opponent), adjusted_margin(by_opponent)
     return Standing(
         name=name,
@@ -155,8 +151,8 @@ def _standing(name: str, by_opponent: list[Totals]) -> Standing:
         losses=totals.losses,
         points=points,
         score=points / games if games else None,
-        score_low=low if points else 0.0,
-        score_high=high if points < games else 1.0,
+        score_low=low,
+        score_high=high,
         mean_margin=raw[0],
         margin_error=raw[1],
         adjusted_margin=adjusted[0],

@@ -10,7 +10,7 @@ from lost_cities_engine.arena.game import Game
 from lost_cities_engine.game.record import Record
 from lost_cities_engine.game.result import Result
 
-_Z = NormalDist().inv_cdf(0.975)
+Z = NormalDist().inv_cdf(0.975)  # standard errors in half of a 95% interval
 _FIRST_T_QUANTILES = (12.7062, 4.3027, 3.1824, 2.7764)
 
 
@@ -100,7 +100,7 @@ class Tally:
         self._scores[1] += result.scores[1 - seat]
         self._margin.add(result.margin(seat), deal)
         if luck is not None:
-            self._adjusted.add(result.margin(seat) - (-luck if seat else luck), deal)
+            self._adjusted.add(result.adjusted_margin(seat, luck), deal)
 
     def summary(self) -> Summary:
         played = self._margin.count
@@ -113,7 +113,7 @@ class Tally:
             forfeits=self._forfeits[0],
             opponent_forfeits=self._forfeits[1],
             win_rate=0.5 if self._points.value is None else self._points.value,
-            win_rate_interval=_wilson_interval(self._points),
+            win_rate_interval=_rate_interval(self._points),
             mean_score=self._scores[0] / played if played else None,
             mean_opponent_score=self._scores[1] / played if played else None,
             mean_margin=self._margin.value,
@@ -131,14 +131,6 @@ def summarize(games: Iterable[Game], *, paired: bool = True) -> Summary:
     return tally.summary()
 
 
-def summarize_records(records: Sequence[Record]) -> Summary:
-    """Sum up a match's records, in game order; the first player has seat 0 in the first."""
-    tally = Tally(are_paired(records))
-    for number, record in enumerate(records):
-        tally.add(record.result, number & 1)
-    return tally.summary()
-
-
 def are_paired(records: Sequence[Record]) -> bool:
     pairs = zip(records[::2], records[1::2], strict=False)
     return any(first.order == second.order for first, second in pairs)
@@ -149,22 +141,27 @@ def t_quantile(degrees: int) -> float:
     if degrees <= len(_FIRST_T_QUANTILES):
         return _FIRST_T_QUANTILES[degrees - 1]
     terms = (
-        _Z,
-        (_Z**3 + _Z) / 4,
-        (5 * _Z**5 + 16 * _Z**3 + 3 * _Z) / 96,
-        (3 * _Z**7 + 19 * _Z**5 + 17 * _Z**3 - 15 * _Z) / 384,
-        (79 * _Z**9 + 776 * _Z**7 + 1482 * _Z**5 - 1920 * _Z**3 - 945 * _Z) / 92160,
+        Z,
+        (Z**3 + Z) / 4,
+        (5 * Z**5 + 16 * Z**3 + 3 * Z) / 96,
+        (3 * Z**7 + 19 * Z**5 + 17 * Z**3 - 15 * Z) / 384,
+        (79 * Z**9 + 776 * Z**7 + 1482 * Z**5 - 1920 * Z**3 - 945 * Z) / 92160,
     )
     return float(sum(term / degrees**power for power, term in enumerate(terms)))
 
 
-def _wilson_interval(points: Mean) -> tuple[float, float]:
-    """Wilson's interval, for as many independent games as would give the variance seen."""
-    rate = points.value
-    if rate is None:
+def wilson_interval(rate: float, games: float) -> tuple[float, float]:
+    """At 95%, for that share won of so many independent games."""
+    if not games:
         return 0.0, 1.0
-    games = rate * (1 - rate) / points.variance if points.variance > 1e-15 else points.groups
-    pull = _Z**2 / games
+    pull = Z**2 / games
     centre = (rate + pull / 2) / (1 + pull)
     half = sqrt(pull * rate * (1 - rate) + pull**2 / 4) / (1 + pull)
     return max(0.0, min(rate, centre - half)), min(1.0, max(rate, centre + half))
+
+
+def _rate_interval(points: Mean) -> tuple[float, float]:
+    """For as many independent games as would give the variance seen."""
+    rate = points.value or 0.0
+    games = rate * (1 - rate) / points.variance if points.variance > 1e-15 else points.groups
+    return wilson_interval(rate, games)

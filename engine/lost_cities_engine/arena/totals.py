@@ -36,7 +36,7 @@ class Totals(NamedTuple):
     @classmethod
     def of_luck(cls, result: Result, seat: int, luck: float) -> "Totals":
         """What a played game adds once seat 0's luck is known."""
-        margin = result.margin(seat) - (-luck if seat else luck)
+        margin = result.adjusted_margin(seat, luck)
         return cls(adjusted=1, adjusted_margin=margin, adjusted_squares=margin**2)
 
     @classmethod

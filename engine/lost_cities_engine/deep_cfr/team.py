@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from multiprocessing import resource_tracker
 from tempfile import TemporaryDirectory
-from threading import Thread
 from typing import Any
 
 import torch
@@ -16,6 +15,7 @@ import torch.distributed as dist
 from torch import Tensor
 
 from lost_cities_engine.game.errors import InputError
+from lost_cities_engine.processes import end_with_parent
 
 
 class Team:
@@ -107,13 +107,7 @@ def _joined(rank: int, size: int, device: str, address: str) -> Iterator[Team]:
 
 
 def _follow(follow: Callable[[Team], object], *place: Any) -> None:
-    Thread(target=_end_with_leader, daemon=True).start()
+    end_with_parent()
     # The leader meets these errors too, and reports them.
     with suppress(ConnectionError, InputError), _joined(*place) as team:
         follow(team)
-
-
-def _end_with_leader() -> None:
-    if leader := multiprocessing.parent_process():
-        leader.join()
-        os._exit(1)

@@ -47,6 +47,10 @@ class Result(msgspec.Struct, frozen=True):
         """Meaningless in a forfeit, which stays out of margin statistics."""
         return self.scores[seat] - self.scores[1 - seat]
 
+    def adjusted_margin(self, seat: int, luck: float) -> float:
+        """The margin less luck, which is given as seat 0's."""
+        return self.margin(seat) - (-luck if seat else luck)
+
     def points(self, seat: int) -> float:
         """1 for a win, a half for a tie."""
         return 0.5 if self.winner is None and not self.forfeited else float(self.winner == seat)

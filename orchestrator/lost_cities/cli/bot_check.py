@@ -10,7 +10,7 @@ from pathlib import Path
 
 import click
 
-from lost_cities.cli import playing
+from lost_cities.cli import options, playing
 from lost_cities.cli.junit import Check, write_junit
 from lost_cities.cli.output import json_option, print_json, printable, say
 from lost_cities.sdk.check import drill, positions
@@ -25,7 +25,7 @@ _NAME_WIDTH = 2 + max(map(len, (*positions.ITEMS, *drill.ITEMS)))
 _FILE = click.Path(dir_okay=False, writable=True, path_type=Path)
 
 
-@click.command(epilog=playing.BOTS_HELP)
+@click.command(epilog=options.BOTS_HELP)
 @click.argument("bot")
 @click.option(
     "--grpc",
@@ -34,13 +34,13 @@ _FILE = click.Path(dir_okay=False, writable=True, path_type=Path)
     help="BOT is a command that connects by itself, to LOST_CITIES_SERVER with LOST_CITIES_TOKEN. "
     "It takes the drill only.",
 )
-@playing.rules_option
+@options.rules_option
 @click.option(
     "--move-time",
     type=click.FloatRange(0, 86_400, min_open=True),
     default=MOVE_TIME,
     metavar="SECONDS",
-    callback=playing.finite,
+    callback=options.finite,
     help="The allowance for a turn.",
 )
 @click.option(

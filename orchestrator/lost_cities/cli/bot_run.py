@@ -7,8 +7,8 @@ from contextlib import aclosing, closing, suppress
 import click
 import msgspec
 
+from lost_cities.cli.options import BOTS_HELP
 from lost_cities.cli.output import say, warn
-from lost_cities.cli.playing import BOTS_HELP
 from lost_cities.cli.remote import server_options
 from lost_cities.sdk.players import load_player
 from lost_cities.sdk.runner import Finished, Runner

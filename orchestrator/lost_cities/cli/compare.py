@@ -8,11 +8,11 @@ from pathlib import Path
 import click
 import msgspec
 
-from lost_cities.cli import playing
+from lost_cities.cli import options, playing
 from lost_cities.cli.junit import Check, write_junit
 from lost_cities.cli.output import json_option, plus_minus, print_json, progress, say
+from lost_cities.cli.summary import print_summary
 from lost_cities_engine import Rules
-from lost_cities_engine.arena.play import play_games
 from lost_cities_engine.arena.sequential import SequentialTest, Verdict, margin_to_test
 from lost_cities_engine.arena.statistics import Tally
 
@@ -23,7 +23,7 @@ _PASSED = {Verdict.BETTER: True, Verdict.WORSE: False, Verdict.UNDECIDED: None}
 _FIXED_SAMPLE_FIELDS = ("win_rate_interval", "margin_error", "adjusted_margin_error")
 
 
-@click.command(epilog=playing.BOTS_HELP)
+@click.command(epilog=options.BOTS_HELP)
 @click.argument("first", metavar="A")
 @click.argument("second", metavar="B")
 @click.option(
@@ -31,7 +31,7 @@ _FIXED_SAMPLE_FIELDS = ("win_rate_interval", "margin_error", "adjusted_margin_er
     type=click.FloatRange(0, 0.5, min_open=True),
     default=0.05,
     metavar="P",
-    callback=playing.finite,
+    callback=options.finite,
     help="The most that equal bots risk being called better or worse.",
 )
 @click.option(
@@ -39,7 +39,7 @@ _FIXED_SAMPLE_FIELDS = ("win_rate_interval", "margin_error", "adjusted_margin_er
     type=click.FloatRange(0),
     default=1.0,
     metavar="POINTS",
-    callback=playing.finite,
+    callback=options.finite,
     help="Stop undecided once any gap is shown to be smaller.",
 )
 @click.option(
@@ -49,17 +49,17 @@ _FIXED_SAMPLE_FIELDS = ("win_rate_interval", "margin_error", "adjusted_margin_er
     metavar="N",
     help="Stop undecided after so many.",
 )
-@playing.seed_option
-@playing.rules_option
-@playing.fresh_deals_option
+@options.seed_option
+@options.rules_option
+@options.fresh_deals_option
 @click.option(
     "--adjust-luck/--no-adjust-luck",
     default=True,
-    help="Take the cards' luck out of margins: far fewer games, for some milliseconds each.",
+    help="Take the cards' luck out of margins: far fewer games, for under a millisecond each.",
 )
-@playing.records_option
-@playing.move_time_option
-@playing.at_once_option
+@options.records_option
+@options.move_time_option
+@options.at_once_option
 @click.option(
     "--junit",
     type=click.Path(dir_okay=False, writable=True, path_type=Path),
@@ -90,23 +90,12 @@ def command(
     test, tally = SequentialTest(alpha, tolerance), Tally(not fresh_deals)
     forfeits: list[str] = []
     meter = playing.luck_meter(rules, seed) if adjust_luck else None
+    terms = {"paired": not fresh_deals, "move_time": move_time, "at_once": at_once}
     if junit:
         junit.touch()  # a bad path should fail before the games are played
     with (
         progress("Comparing", None) as update,
-        playing.local_players((first, second), rules, seed) as (one, other),
-        closing(
-            play_games(
-                one,
-                other,
-                rules,
-                max_games - max_games % 2,
-                seed=seed,
-                paired=not fresh_deals,
-                move_time=move_time,
-                at_once=at_once,
-            )
-        ) as played,
+        playing.local_games((first, second), rules, max_games // 2 * 2, seed, **terms) as played,
         closing(playing.logged(played, records, forfeits)) as games,
     ):
         for pair in zip(games, games, strict=True):
@@ -145,7 +134,7 @@ def command(
             }
         )
     else:
-        playing.print_summary((first, second), rules, seed, summary, errors=False)
+        print_summary((first, second), rules, seed, summary, errors=False)
         say(conclusion)
     raise SystemExit(EXIT_CODES[test.verdict])
 

@@ -9,6 +9,7 @@ import grpc
 from google.protobuf.empty_pb2 import Empty
 
 from lost_cities.cli.messages import plain, save_pieces
+from lost_cities.cli.options import parse_rules
 from lost_cities.cli.output import (
     json_option,
     plus_minus,
@@ -18,7 +19,6 @@ from lost_cities.cli.output import (
     say,
     warn,
 )
-from lost_cities.cli.playing import parse_rules
 from lost_cities.cli.remote import patiently, server_options
 from lost_cities.sdk.connection import connect
 from lost_cities.v1 import training_pb2 as pb

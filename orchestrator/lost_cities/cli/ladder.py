@@ -3,10 +3,11 @@
 import click
 from google.protobuf.empty_pb2 import Empty
 
+from lost_cities.cli.messages import plain
+from lost_cities.cli.options import parse_rules
 from lost_cities.cli.output import json_option, print_json, print_table, say
-from lost_cities.cli.playing import parse_rules
 from lost_cities.cli.remote import server_options
-from lost_cities.cli.tables import moment, plain
+from lost_cities.cli.tables import moment
 from lost_cities.sdk.connection import connect
 from lost_cities.v1 import ladder_pb2 as pb
 from lost_cities.v1.identities_pb2 import IdentityRef

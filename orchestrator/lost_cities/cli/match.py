@@ -2,33 +2,32 @@
 
 import os
 from collections.abc import Callable, Iterable
-from contextlib import closing
 from pathlib import Path
 
 import click
 import msgspec
 from click.core import ParameterSource
 
-from lost_cities.cli import playing
+from lost_cities.cli import options, playing
 from lost_cities.cli.output import json_option, print_json, progress
+from lost_cities.cli.summary import print_summary
 from lost_cities_engine import InputError, Rules
 from lost_cities_engine.arena.game import Game
-from lost_cities_engine.arena.play import play_games
 from lost_cities_engine.arena.statistics import Summary, Tally, are_paired
 from lost_cities_engine.game.record import Record
 
 
-@click.command(epilog=f"{playing.BOTS_HELP} On a server, it is a built-in or an identity's name.")
+@click.command(epilog=f"{options.BOTS_HELP} On a server, it is a built-in or an identity's name.")
 @click.argument("first", metavar="A")
 @click.argument("second", metavar="B")
 @click.option("--games", type=click.IntRange(1, 10**9), default=200, metavar="N", help="How many.")
-@playing.seed_option
-@playing.rules_option
-@playing.fresh_deals_option
+@options.seed_option
+@options.rules_option
+@options.fresh_deals_option
 @click.option("--adjust-luck", is_flag=True, help="Add the margin less the luck of the cards.")
-@playing.records_option
-@playing.move_time_option
-@playing.at_once_option
+@options.records_option
+@options.move_time_option
+@options.at_once_option
 @click.option(
     "--server",
     is_flag=False,
@@ -61,18 +60,14 @@ def command(
         seed, paired = luck_seed, not fresh_deals
         with (
             progress("Playing", games) as update,
-            playing.local_players((first, second), rules, seed) as (one, other),
-            closing(
-                play_games(
-                    one,
-                    other,
-                    rules,
-                    games,
-                    seed=seed,
-                    paired=paired,
-                    move_time=move_time,
-                    at_once=at_once,
-                )
+            playing.local_games(
+                (first, second),
+                rules,
+                games,
+                seed,
+                paired=paired,
+                move_time=move_time,
+                at_once=at_once,
             ) as played,
         ):
             summary = _sum_up(playing.logged(played, records, forfeits), paired, luck, update)
@@ -86,7 +81,7 @@ def command(
         setting = {"players": (first, second), "rules": rules.name, "seed": seed}
         print_json({**setting, **msgspec.structs.asdict(summary), "first_forfeits": forfeits})
     else:
-        playing.print_summary((first, second), rules, seed, summary)
+        print_summary((first, second), rules, seed, summary)
 
 
 def _sum_up(

@@ -1,4 +1,4 @@
-"""A server's replies about policies and jobs, as JSON and as files."""
+"""A server's replies, as JSON and as files."""
 
 from collections.abc import Iterable
 from pathlib import Path

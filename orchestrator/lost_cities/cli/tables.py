@@ -2,29 +2,12 @@
 
 import time
 from collections.abc import Sequence
-from typing import Any
 
-from google.protobuf.message import Message
-
+from lost_cities.cli.messages import plain
 from lost_cities.cli.output import plus_minus, print_table, say
 from lost_cities.v1 import tournaments_pb2 as pb
 
 _UNITS = (("days", 86_400), ("hours", 3_600), ("minutes", 60))
-
-
-def plain(message: Message) -> dict[str, Any]:
-    """For JSON. Unlike protobuf's own, it has every field, and counts stay numbers."""
-    fields = {}
-    for field in message.DESCRIPTOR.fields:
-        value = getattr(message, field.name)
-        if field.is_repeated:
-            value = [plain(item) if field.message_type else item for item in value]
-        elif field.has_presence and not message.HasField(field.name):
-            value = None
-        elif field.message_type:
-            value = plain(value)
-        fields[field.name] = value
-    return fields
 
 
 def duration(seconds: float) -> str:

@@ -3,6 +3,7 @@
 import click
 from google.protobuf.empty_pb2 import Empty
 
+from lost_cities.cli.messages import plain
 from lost_cities.cli.output import json_option, print_json, print_table, say, warn
 from lost_cities.cli.remote import server_options
 from lost_cities.sdk.connection import connect
@@ -57,8 +58,7 @@ def list_identities(server: str, token: str | None, as_json: bool) -> None:
     with connect(server, token) as channel:
         identities = IdentitiesStub(channel).ListIdentities(Empty()).identities
     if as_json:
-        fields = [field.name for field in pb.Identity.DESCRIPTOR.fields]
-        print_json({"identities": [{f: getattr(one, f) for f in fields} for one in identities]})
+        print_json({"identities": plain(identities)})
     elif not identities:
         say("No identities yet. Make one with `lost-cities token issue NAME`.")
     else:
@@ -72,7 +72,7 @@ def _standing(identity: pb.Identity) -> str:
 
 def _show(issued: pb.IssuedToken, as_json: bool) -> None:
     if as_json:
-        print_json({"name": issued.name, "token": issued.token})
+        print_json(plain(issued))
     else:
         warn(f"The token of {issued.name}, shown only this once:")
         say(issued.token)

@@ -7,10 +7,12 @@ import click
 import msgspec
 
 from lost_cities.cli import tables
+from lost_cities.cli.messages import plain
 from lost_cities.cli.output import json_option, print_json, print_table, say
 from lost_cities.cli.remote import server_options
 from lost_cities.cli.sheets import csv_bytes, tidy
-from lost_cities.cli.tournament_run import check, enrol, run, show_status, start, write_records
+from lost_cities.cli.tournament_enrol import enrol
+from lost_cities.cli.tournament_run import check, run, show_status, start, write_records
 from lost_cities.sdk.connection import connect
 from lost_cities.v1 import tournaments_pb2 as pb
 from lost_cities.v1.tournaments_pb2_grpc import TournamentsStub
@@ -44,7 +46,7 @@ def list_tournaments(server: str, token: str | None, as_json: bool) -> None:
         while more := page(pb.ListTournamentsRequest(start=len(found))).tournaments:
             found += more
     if as_json:
-        print_json({"tournaments": list(map(tables.plain, found))})
+        print_json({"tournaments": list(map(plain, found))})
     elif not found:
         say("No tournaments yet. Start one with `lost-cities tournament run FILE`.")
     else:
@@ -67,7 +69,7 @@ def standings(
     with connect(server, token) as channel:
         report = TournamentsStub(channel).GetStandings(ref)
     if as_json:
-        print_json(tables.plain(report))
+        print_json(plain(report))
         return
     tables.print_standings(report)
     if crosstable:
@@ -87,7 +89,7 @@ def games(
         every = _games(TournamentsStub(channel), ref)
         found = (game for game in every if not forfeits or game.reason != "completed")
         if as_json:
-            print_json({"games": list(map(tables.plain, found))})
+            print_json({"games": list(map(plain, found))})
             return
         for game in found:
             scores = " to ".join(map(str, game.scores))
@@ -111,7 +113,7 @@ def export(
     format = format or str(out.name).rpartition(".")[2].lower()
     with connect(server, token) as channel:
         stub = TournamentsStub(channel)
-        report = tables.plain(stub.GetStandings(ref))
+        report = plain(stub.GetStandings(ref))
         if format == "jsonl":
             write_records(stub, ref, out)
         elif format == "json":

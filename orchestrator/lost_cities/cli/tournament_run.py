@@ -1,6 +1,5 @@
-"""The `lost-cities tournament` commands that take a file: check, start, run and enrol."""
+"""The `lost-cities tournament` commands that take a tournament's file: check, start and run."""
 
-import os
 import signal
 import tempfile
 import time
@@ -14,10 +13,10 @@ import grpc
 from click.core import ParameterSource
 
 from lost_cities.cli import tables
+from lost_cities.cli.messages import plain
+from lost_cities.cli.options import records_option
 from lost_cities.cli.output import json_option, print_json, progress, say, warn
-from lost_cities.cli.playing import records_option
 from lost_cities.cli.remote import patiently, server_options
-from lost_cities.cli.sheets import csv_bytes, read_roster
 from lost_cities.cli.tournament_file import read_plan
 from lost_cities.sdk.connection import ServerError, connect
 from lost_cities.sdk.local_server import LocalServer
@@ -33,11 +32,11 @@ _PLAN_FAULTS = (
     grpc.StatusCode.ALREADY_EXISTS,
 )
 
-_file_argument = click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+file_argument = click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
 
 
 @click.command()
-@_file_argument
+@file_argument
 @server_options
 @json_option
 def check(file: Path, server: str, token: str | None, as_json: bool) -> None:
@@ -46,25 +45,25 @@ def check(file: Path, server: str, token: str | None, as_json: bool) -> None:
     with _host(file, plan, server, token) as stub:
         preview = stub.PreviewTournament(plan)
     if as_json:
-        print_json(tables.plain(preview))
+        print_json(plain(preview))
     else:
         tables.print_entrants(preview.entrants)
         say(tables.forecast(preview))
 
 
 @click.command()
-@_file_argument
+@file_argument
 @server_options
 @json_option
 def start(file: Path, server: str, token: str | None, as_json: bool) -> None:
     """Start a tournament, and leave it to the server."""
     plan = read_plan(file)
-    with _calling(file, server, token) as stub:
+    with calling_about(file, server, token) as stub:
         show_status(_start(stub, plan), as_json)
 
 
 @click.command()
-@_file_argument
+@file_argument
 @records_option
 @server_options
 @json_option
@@ -89,49 +88,16 @@ def run(file: Path, records: Path | None, server: str, token: str | None, as_jso
         if out:
             write_records(stub, ref, out)
     if as_json:
-        print_json(tables.plain(report))
+        print_json(plain(report))
     else:
         tables.print_standings(report)
     if report.tournament.state == "cancelled":
         raise InputError("the tournament was cancelled")
 
 
-@click.command()
-@_file_argument
-@click.option(
-    "--out",
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="A new CSV file for the tokens, which only you can read.  [default: print them]",
-)
-@server_options
-@json_option
-def enrol(file: Path, out: Path | None, server: str, token: str | None, as_json: bool) -> None:
-    """Make an identity for each team in a CSV file, and give its rows back with their tokens.
-
-    The file needs a column headed name or team. A team that has a token keeps it.
-    """
-    headers, teams = read_roster(file)
-    with ExitStack() as stack:
-        # Opened first: tokens are shown once, so there must be somewhere to put them.
-        target = stack.enter_context(_new_private_file(out)) if out else None
-        with _calling(file, server, token, {team.name: team.line for team in teams}) as stub:
-            tokens = stub.Enrol(pb.EnrolRequest(names=[team.name for team in teams])).tokens
-        issued = list(zip(teams, tokens, strict=True))
-        sheet = csv_bytes([*headers, "token"], [[*team.cells, new] for team, new in issued])
-        if target:
-            target.write(sheet)
-    if as_json:
-        print_json({"teams": [{"name": team.name, "token": new or None} for team, new in issued]})
-    elif not out:
-        click.echo(sheet, nl=False)
-    warn(f"Enrolled {sum(map(bool, tokens))} of {len(teams)}. Tokens are shown only this once.")
-    if known := [team.name for team, new in issued if not new]:
-        warn(f"These keep the tokens that they have (see `token rotate`): {', '.join(known)}")
-
-
 def show_status(tournament: pb.Tournament, as_json: bool) -> None:
     if as_json:
-        print_json(tables.plain(tournament))
+        print_json(plain(tournament))
     else:
         say(tables.headline(tournament))
 
@@ -178,7 +144,7 @@ def _host(
             local = stack.enter_context(LocalServer(Path(folder)))
             server, token = local.address, local.operator_token
         try:
-            with _calling(file, server, token) as stub:
+            with calling_about(file, server, token) as stub:
                 yield stub
         except ServerError as error:
             others = [name for name in plan.entrants if name not in BUILT_INS]
@@ -188,7 +154,7 @@ def _host(
 
 
 @contextmanager
-def _calling(
+def calling_about(
     file: Path, server: str, token: str | None, lines: dict[str, int] | None = None
 ) -> Iterator[TournamentsStub]:
     """The server's objections are put down to the file and, if they name a team, its line."""
@@ -201,17 +167,3 @@ def _calling(
         named = (n for name, n in (lines or {}).items() if str(error).startswith(repr(name[:80])))
         line = "".join(f"line {number}: " for number in named)
         raise InputError(f"{file}: {line}{error}") from None
-
-
-@contextmanager
-def _new_private_file(path: Path) -> Iterator[BinaryIO]:
-    try:
-        descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
-    except FileExistsError:
-        raise InputError(f"{path} exists, and may hold tokens; choose another name") from None
-    with os.fdopen(descriptor, "wb") as file:
-        try:
-            yield file
-        finally:
-            if not file.tell():
-                path.unlink()

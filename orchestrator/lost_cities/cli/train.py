@@ -11,8 +11,8 @@ from typing import Any
 import click
 import msgspec
 
+from lost_cities.cli.options import parse_rules
 from lost_cities.cli.output import progress, say, warn
-from lost_cities.cli.playing import parse_rules
 from lost_cities_engine import InputError
 from lost_cities_engine.deep_cfr.config import REFINING, Config
 from lost_cities_engine.deep_cfr.report import Report
@@ -58,9 +58,13 @@ def make_config(minutes: float | None, iterations: int | None, fields: dict[str,
     if minutes is None and iterations is None:
         minutes = DEFAULT_MINUTES
     config = Config.checked({"minutes": minutes, "iterations": iterations, **fields})
+    check_train_extra()
+    return config
+
+
+def check_train_extra() -> None:
     if not (find_spec("torch") and find_spec("matplotlib")):
         raise InputError("training needs more packages: in a clone, pip install '.[train]'")
-    return config
 
 
 def check_writable(out: Path) -> None:

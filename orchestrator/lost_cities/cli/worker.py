@@ -2,11 +2,11 @@
 
 import asyncio
 import os
-from importlib.util import find_spec
 from pathlib import Path
 
 import click
 
+from lost_cities.cli.train import check_train_extra
 from lost_cities.logs import configure_logs
 from lost_cities.settings import Settings
 from lost_cities.worker.loop import NICENESS, is_alive_here, work
@@ -39,8 +39,7 @@ def command(lease: int, check: bool, **flags: object) -> None:
         if not asyncio.run(is_alive_here(settings)):
             raise InputError("no worker on this host is in touch with Redis")
         return
-    if not find_spec("torch"):
-        raise InputError("training needs more packages: in a clone, pip install '.[train]'")
+    check_train_extra()
     configure_logs(settings.log_level)
     os.nice(NICENESS)  # which the trainer and the gate's thread inherit
     asyncio.run(work(settings, lease))

@@ -4,7 +4,7 @@ import itertools
 import secrets
 import struct
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import msgspec
 from redis.asyncio import Redis
@@ -13,6 +13,7 @@ from lost_cities.store import bookkeeping, keys
 from lost_cities.store.arena_time import ArenaTime
 from lost_cities.store.committer import Committer
 from lost_cities.store.model import Game, Match, Outcome
+from lost_cities.store.replies import texts
 from lost_cities_engine import GameState
 from lost_cities_engine.game.record import Record
 
@@ -55,7 +56,7 @@ class GameStore:
                 seat, notes = game.seat_of(reader), {}
                 if seat is not None and game.note_lengths[seat]:
                     notes = await self._redis.hgetall(keys.notes(game.id, seat))
-                ordered = sorted(zip(map(int, notes), _texts(notes.values()), strict=True))
+                ordered = sorted(zip(map(int, notes), texts(notes.values()), strict=True))
                 records.append(game.record(dict(ordered)))
         return records
 
@@ -88,7 +89,7 @@ class GameStore:
 
     async def live(self, name: str) -> list[Game]:
         """The match games that a bot is playing."""
-        return await self.load_ids(_texts(await self._redis.smembers(keys.live_games(name))))
+        return await self.load_ids(texts(await self._redis.smembers(keys.live_games(name))))
 
     async def some_live(self, count: int) -> tuple[int, list[Game]]:
         """The number of live match games, and a few of them."""
@@ -102,7 +103,7 @@ class GameStore:
 
     async def played(self, name: str, start: int, count: int) -> list[str]:
         """Ids of a player's finished games, oldest first, from that position."""
-        return _texts(await self._redis.lrange(keys.played_games(name), start, start + count - 1))
+        return texts(await self._redis.lrange(keys.played_games(name), start, start + count - 1))
 
     async def outcomes(self, after: str, count: int) -> list[tuple[str, Outcome]]:
         """Listed games in the order that they ended, each with its cursor. Start from "0"."""
@@ -154,7 +155,3 @@ def _parse(value: bytes) -> Game:
     if value[:1] != _FORMAT:
         raise ValueError(f"a stored game has format version {value[0]}")
     return _decode(memoryview(value)[9:])
-
-
-def _texts(values: Iterable[bytes | str]) -> list[str]:
-    return [value.decode() for value in values if isinstance(value, bytes)]

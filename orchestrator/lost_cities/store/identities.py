@@ -4,6 +4,7 @@ from redis.asyncio import Redis
 
 from lost_cities.store import keys
 from lost_cities.store.policies import POLICIES
+from lost_cities.store.replies import text, texts
 
 # Set an identity's hash (empty to revoke) if its present standing is one of those allowed.
 _REPLACE = """
@@ -32,8 +33,7 @@ class IdentityStore:
         return await self._set(name, token_hash, "active revoked")
 
     async def owner(self, token_hash: str) -> str | None:
-        name = await self._redis.hget(keys.TOKENS, token_hash)
-        return name.decode() if isinstance(name, bytes) else None
+        return text(await self._redis.hget(keys.TOKENS, token_hash))
 
     async def valid(self, token_hashes: list[str]) -> list[bool]:
         return [name is not None for name in await self._redis.hmget(keys.TOKENS, token_hashes)]
@@ -44,7 +44,7 @@ class IdentityStore:
     async def active(self) -> dict[str, bool]:
         """Every identity, and whether it has a token."""
         found = await self._redis.hgetall(keys.IDENTITIES)
-        return {name.decode(): bool(found[name]) for name in found if isinstance(name, bytes)}
+        return dict(zip(texts(found), map(bool, found.values()), strict=True))
 
     async def _set(self, name: str, token_hash: str, allowed: str) -> bool:
         return bool(

@@ -10,6 +10,7 @@ import msgspec
 from msgspec.structs import replace
 from redis.asyncio import Redis
 
+from lost_cities.store.replies import texts
 from lost_cities_engine import Rules
 from lost_cities_engine.deep_cfr.report import Report
 
@@ -110,7 +111,7 @@ class JobStore:
     async def load(self, job_ids: Iterable[int]) -> list[Job]:
         """Those that exist."""
         names = [_JOB.format(job_id) for job_id in job_ids]
-        return [_decode(text) for text in await self._redis.mget(names) if text] if names else []
+        return [_decode(job) for job in await self._redis.mget(names) if job] if names else []
 
     async def latest(self, count: int) -> list[Job]:
         last = int(await self._redis.get(_LAST_ID) or 0)
@@ -176,8 +177,7 @@ class JobStore:
             await pipe.execute()
 
     async def workers(self) -> list[str]:
-        alive = await self._redis.zrangebyscore(_WORKERS, await self.now(), "+inf")
-        return [name.decode() for name in alive if isinstance(name, bytes)]
+        return texts(await self._redis.zrangebyscore(_WORKERS, await self.now(), "+inf"))
 
 
 async def _now(redis: Any) -> float:

@@ -1,6 +1,9 @@
-"""Every key and channel. Users' text comes last or before a newline, which no name can hold."""
+"""The keys of games, matches and identities. Other stores name their own at the top of their files.
 
-FORMAT = "lc:format"  # the version of everything below
+In any key, users' text comes last or before a newline, which no name can hold.
+"""
+
+FORMAT = "lc:format"  # the version of all that is stored
 TOKENS = "lc:tokens"  # hash: token's hash -> identity
 IDENTITIES = "lc:identities"  # hash: identity -> token's hash, empty if revoked
 BOTS = "lc:bots"  # hash: identity -> what its bot declared

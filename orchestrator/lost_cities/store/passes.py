@@ -2,6 +2,8 @@
 
 from redis.asyncio import Redis
 
+from lost_cities.store.replies import text
+
 PASS_SECONDS = 7 * 24 * 3600
 _PASSES_A_TOKEN = 512  # a further sign-in ends the oldest
 
@@ -26,8 +28,7 @@ class PassStore:
         await self._add(keys, [token_hash, PASS_SECONDS, _PASSES_A_TOKEN])
 
     async def token_hash(self, pass_hash: str) -> str | None:
-        found = await self._redis.get(_PASS + pass_hash)
-        return found.decode() if isinstance(found, bytes) else None
+        return text(await self._redis.get(_PASS + pass_hash))
 
     async def remove(self, pass_hash: str) -> None:
         await self._redis.delete(_PASS + pass_hash)

@@ -7,6 +7,7 @@ import msgspec
 from redis.asyncio import Redis
 
 from lost_cities.store import keys
+from lost_cities.store.replies import texts
 
 # Extend each lease whose bot has not been displaced. Returns 1 for those and 0 for the others.
 _RENEW = """
@@ -71,5 +72,4 @@ class PresenceStore:
         }
 
     async def online(self, now: int) -> list[str]:
-        names = await self._redis.zrangebyscore(keys.ONLINE, f"({now}", "+inf")
-        return [name.decode() for name in names if isinstance(name, bytes)]
+        return texts(await self._redis.zrangebyscore(keys.ONLINE, f"({now}", "+inf"))

@@ -6,6 +6,7 @@ from redis.asyncio import Redis
 
 from lost_cities.store import keys
 from lost_cities.store.games import GameStore
+from lost_cities.store.replies import text
 
 _PAGE = 1_000
 _REST_SECONDS = 5
@@ -15,8 +16,8 @@ async def delete_old_records(redis: Redis, games: GameStore, days: float) -> Non
     while True:
         seconds, _ = await redis.time()
         cutoff_ms = 1000 * (seconds - days * 24 * 3600)
-        done = await redis.get(keys.RETENTION_CURSOR)
-        page = await games.outcomes(done.decode() if isinstance(done, bytes) else "0", _PAGE)
+        done = text(await redis.get(keys.RETENTION_CURSOR)) or "0"
+        page = await games.outcomes(done, _PAGE)
         # A cursor begins with the time at which its game ended.
         old = [entry for entry in page if int(entry[0].partition("-")[0]) < cutoff_ms]
         if old:

@@ -6,6 +6,7 @@ import msgspec
 from redis.asyncio import Redis
 
 from lost_cities.store.books import Writes
+from lost_cities.store.replies import text
 from lost_cities_engine.arena.totals import Totals
 
 _CURSOR = "lc:tally:cursor"  # the last outcome that has been counted
@@ -19,8 +20,7 @@ class TallyStore:
         self._redis = redis
 
     async def cursor(self) -> str:
-        cursor = await self._redis.get(_CURSOR)
-        return cursor.decode() if isinstance(cursor, bytes) else "0"
+        return text(await self._redis.get(_CURSOR)) or "0"
 
     def advance(self, writes: Writes, cursor: str) -> None:
         writes.set(_CURSOR, cursor)

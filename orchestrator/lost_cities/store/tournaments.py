@@ -9,6 +9,7 @@ from redis.asyncio import Redis
 
 from lost_cities.store.books import Writes
 from lost_cities.store.model import Clock, Seat
+from lost_cities.store.replies import text, texts
 from lost_cities_engine.arena.plan import Plan
 
 _ALL = "lc:tournaments"  # list: ids, oldest first
@@ -94,20 +95,19 @@ class TournamentStore:
         return _decode_pairings(await self._redis.get(_PAIRINGS + id) or b"[]")
 
     async def latest_named(self, name: str) -> str | None:
-        found = await self._redis.hget(_NAMES, name)
-        return found.decode() if isinstance(found, bytes) else None
+        return text(await self._redis.hget(_NAMES, name))
 
     async def newest(self, start: int, count: int) -> list[str]:
-        return _texts(await self._redis.lrange(_ALL, -start - count, -start - 1))[::-1]
+        return texts(await self._redis.lrange(_ALL, -start - count, -start - 1))[::-1]
 
     async def running(self) -> list[str]:
-        return _texts(list(await self._redis.smembers(_RUNNING)))
+        return texts(await self._redis.smembers(_RUNNING))
 
     async def unadjusted(self) -> list[str]:
-        return _texts(list(await self._redis.smembers(_UNADJUSTED)))
+        return texts(await self._redis.smembers(_UNADJUSTED))
 
     async def game_ids(self, id: str, start: int, stop: int) -> list[str]:
-        return _texts(await self._redis.lrange(_GAMES + id, start, stop - 1)) if stop else []
+        return texts(await self._redis.lrange(_GAMES + id, start, stop - 1)) if stop else []
 
     async def marks(self, id: str, game_ids: list[str]) -> dict[str, tuple[bool, float | None]]:
         """For each game, whether it is void, and seat 0's luck if that is known."""
@@ -148,7 +148,3 @@ class TournamentStore:
             writes.hset(_LUCK + id, mapping={game: repr(luck[game]) for game in luck})
         if adjusted == entry.ended:
             writes.srem(_UNADJUSTED, id)
-
-
-def _texts(values: Sequence[bytes | str]) -> list[str]:
-    return [value.decode() for value in values if isinstance(value, bytes)]

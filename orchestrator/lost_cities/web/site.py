@@ -8,7 +8,7 @@ import msgspec
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
-from lost_cities.matches.competitions.backroom import Backroom
+from lost_cities.matches.backroom import Backroom
 from lost_cities.matches.identities import Caller
 from lost_cities.matches.refusal import RefusalError, Why
 from lost_cities.matches.venue import Venue

@@ -2,8 +2,8 @@
 
 from redis.asyncio import Redis
 
+from lost_cities.matches.backroom import Backroom
 from lost_cities.matches.built_ins import BuiltIns
-from lost_cities.matches.competitions.backroom import Backroom
 from lost_cities.matches.matches import Matches
 from lost_cities.store.arena_time import ArenaTime
 from lost_cities.store.books import Books

@@ -6,12 +6,13 @@ from msgspec.structs import replace
 from lost_cities.matches import limits
 from lost_cities.matches.competitions.bench import is_benched
 from lost_cities.matches.competitions.desk import Desk
-from lost_cities.matches.competitions.rater import ANCHOR_RATING, Z
+from lost_cities.matches.competitions.rater import ANCHOR_RATING
 from lost_cities.matches.refusal import RefusalError, Why
 from lost_cities.store.books import Writes
 from lost_cities.store.ladder import Form, Point, Terms
 from lost_cities.store.model import Clock, Seat
 from lost_cities_engine import InputError, Rules
+from lost_cities_engine.arena.statistics import Z
 
 GAMES_PER_HOUR = 120
 MAX_GAMES_PER_HOUR = 1_000_000

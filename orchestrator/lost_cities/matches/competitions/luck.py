@@ -5,7 +5,7 @@ from collections import defaultdict
 
 import structlog
 
-from lost_cities.matches.competitions.backroom import Backroom
+from lost_cities.matches.backroom import Backroom
 from lost_cities.matches.competitions.critic import measure_luck
 from lost_cities.matches.competitions.desk import POLL_SECONDS, Desk
 from lost_cities.matches.competitions.scorekeeper import first_players_seat
@@ -18,7 +18,7 @@ from lost_cities_engine.policy.file import shipped
 
 log = structlog.get_logger()
 
-_BATCH = 64
+_BATCH = 256
 _NICENESS = 10
 _CLAIM_SECONDS = 3
 

@@ -3,7 +3,6 @@
 import asyncio
 import time
 from collections import defaultdict
-from statistics import NormalDist
 
 import msgspec
 
@@ -12,10 +11,10 @@ from lost_cities.store.books import Writes
 from lost_cities.store.ladder import Fitted, Point, Rated, Terms
 from lost_cities.store.model import Seat
 from lost_cities.store.tallies import decode_totals
+from lost_cities_engine.arena.statistics import Z
 from lost_cities_engine.arena.totals import Totals
 
 ANCHOR_RATING = 1500.0
-Z = NormalDist().inv_cdf(0.975)
 _POLL_SECONDS = 1
 _REST_RATIO = 5  # bounds the share of a core that fitting takes
 # A version's history gets a point when its games have grown this much, or this long has passed.

@@ -4,11 +4,12 @@ import asyncio
 import multiprocessing
 import os
 import signal
-import threading
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from typing import TypeVar, TypeVarTuple
+
+from lost_cities_engine.processes import end_with_parent
 
 _Args = TypeVarTuple("_Args")
 _Result = TypeVar("_Result")
@@ -42,11 +43,4 @@ def _settle_in(niceness: int) -> None:
     os.nice(niceness)
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-
-
-def _end_with_parent() -> None:
-    parent = multiprocessing.parent_process()
-    assert parent is not None
-    parent.join()
-    os._exit(0)
+    end_with_parent()
