@@ -10,8 +10,13 @@ cdef enum:
 cdef tuple CARDS = tuple([Card(color_of(code), rank_of(code)) for code in range(CARD_BITS + 1)])
 cdef tuple PHASES = (Phase.CARD, Phase.DRAW)
 cdef tuple KINDS = (Kind.PLAY, Kind.DISCARD, Kind.DRAW_DECK, Kind.DRAW_PILE)
+# By an action's place in a round of four, and then by its byte.
+cdef tuple MOVES = tuple([
+    Move(code >> 9, *kind_and_card(code & 255, code >> 8 & 1)) for code in range(4 << 8)
+])
 
 
+@cython.no_gc  # it refers only to its rules, so it is in no cycle
 cdef class _Game:
     def __init__(self):
         raise TypeError("start from GameState.deal, from_deal or from_bytes")
@@ -76,8 +81,7 @@ cdef class _Game:
     def history(self):
         cdef int index
         return tuple([
-            Move((index >> 1) & 1, *kind_and_card(self.log[index].move, index & 1))
-            for index in range(self.version)
+            MOVES[(index & 3) << 8 | self.log[index].move] for index in range(self.version)
         ])
 
     def expeditions(self, int seat):

@@ -19,6 +19,7 @@ cdef class _Game:
 cdef class GameState(_Game):
     cdef CState c
 
+    cpdef push(self, action)
     cpdef View view(self, int seat)
 
 

@@ -32,6 +32,7 @@ include "view.pxi"
 
 
 @cython.final
+@cython.no_gc
 cdef class GameState(_Game):
     """A whole game, hidden cards included. Bots get a View instead."""
 
@@ -109,7 +110,7 @@ cdef class GameState(_Game):
     def legal_actions(self):
         return action_ids(self.table, &self.c.hands[self.table.mover])
 
-    def push(self, action):
+    cpdef push(self, action):
         cdef int checked = checked_action(self.table, &self.c.hands[self.table.mover], action)
         if self.version == self.capacity:
             self.reserve(self.version + 1)

@@ -1,6 +1,7 @@
 # One seat's knowledge of a game.
 
 @cython.final
+@cython.no_gc
 cdef class View(_Game):
     """What one seat may know. It holds no hidden card, and never changes."""
 
@@ -95,7 +96,8 @@ cdef class View(_Game):
     def action(self, action):
         cdef int checked = own_action(&self.c, action)
         cdef int move = move_of(self.table, &self.c.hand, checked)
-        return Action(checked, *kind_and_card(move, self.table.drawing))
+        # Action's own constructor is Python code, and takes three times as long.
+        return tuple.__new__(Action, (checked,) + kind_and_card(move, self.table.drawing))
 
     def can_play(self, card):
         return can_play(self.table, self.c.seat, card_byte(card))

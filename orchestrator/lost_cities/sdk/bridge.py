@@ -6,12 +6,12 @@ import threading
 import time
 import weakref
 from collections.abc import Sequence
-from functools import partial
+from functools import cache, partial
 
 import msgspec
 
 from lost_cities.sdk.child import Child
-from lost_cities_engine import Kind, Phase, View
+from lost_cities_engine import Kind, Move, Phase, View
 from lost_cities_engine.agents.bot import Bot, Noted, Player
 from lost_cities_engine.arena.faults import BotError, read_decision
 from lost_cities_engine.game.result import Reason
@@ -34,6 +34,11 @@ class _Answer(msgspec.Struct):
 _decode_answer = msgspec.json.Decoder(_Answer).decode
 
 
+@cache
+def _move_as_json(move: Move) -> msgspec.Raw:
+    return msgspec.Raw(msgspec.json.encode((move.seat, _KINDS[move.kind], move.card)))
+
+
 def encode_position(view: View, game: int) -> bytes:
     """Each line holds the whole position, so that any copy of the bot can answer it."""
     position = {
@@ -51,7 +56,7 @@ def encode_position(view: View, game: int) -> bytes:
         "deck_size": view.deck_size,
         "my_score": view.my_score,
         "opponent_score": view.opponent_score,
-        "history": [(seat, _KINDS[kind], card) for seat, kind, card in view.history],
+        "history": list(map(_move_as_json, view.history)),
         "actions": [
             {"id": number, "kind": _KINDS[kind], "card": card}
             for number, kind, card in view.actions()
