@@ -6,15 +6,17 @@ was fixed before the deal. A better critic only takes more of the variance away.
 """
 
 import random
+from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from lost_cities_engine.game.cards import Kind
+from lost_cities_engine.game.rules import Rules
 from lost_cities_engine.game.state import GameState
 
 if TYPE_CHECKING:
     from lost_cities_engine.policy.network import Critic
 
-OTHER_DEALS = 64
+OTHER_DEALS = 4096
 
 
 class Luck(NamedTuple):
@@ -32,18 +34,20 @@ def game_luck(critic: "Critic", state: GameState, seed: int) -> float:
 
 
 def itemized_luck(critic: "Critic", state: GameState, seed: int) -> Luck:
+    deal = float(critic.values([state.at(0)])[0]) - _usual_deal(critic, state.rules, seed)
+    return Luck(deal, luck_of_moves(critic, state))
+
+
+def luck_of_moves(critic: "Critic", state: GameState) -> list[float]:
+    """All that there is to take from paired games, whose deals cancel."""
     draws = [version for version, move in enumerate(state.history) if move.kind is Kind.DRAW_DECK]
     lucks = dict(zip(draws, critic.draw_luck([state.at(at) for at in draws]).tolist(), strict=True))
-    moves = [lucks.get(version, 0.0) for version in range(state.version)]
-    return Luck(_deal_luck(critic, state.at(0), seed), moves)
+    return [lucks.get(version, 0.0) for version in range(state.version)]
 
 
-def _deal_luck(critic: "Critic", start: GameState, seed: int) -> float:
-    # Seeded by the deal too: games get their own samples, except that a pair's luck cancels.
-    rng = random.Random(f"luck {seed} {start.to_bytes().hex()}")
-    others = [
-        GameState.deal(start.rules, rng.getrandbits(64), stall_rule=start.stall_rule)
-        for _ in range(OTHER_DEALS)
-    ]
-    values = critic.values([start, *others])
-    return float(values[0] - values[1:].mean())
+@lru_cache(maxsize=8)
+def _usual_deal(critic: "Critic", rules: Rules, seed: int) -> float:
+    """The critic's mean value of a deal. Its error is seat 0's, so alternate starts cancel it."""
+    rng = random.Random(f"luck {seed}")
+    deals = [GameState.deal(rules, rng.getrandbits(64)) for _ in range(OTHER_DEALS)]
+    return float(critic.values(deals).mean())

@@ -14,6 +14,7 @@ import msgspec
 from lost_cities_engine.agents.bot import Agent
 from lost_cities_engine.agents.lookup import built_in
 from lost_cities_engine.agents.neural import NeuralAgent
+from lost_cities_engine.arena.luck import luck_of_moves
 from lost_cities_engine.arena.play import play_games
 from lost_cities_engine.deep_cfr.config import Config
 from lost_cities_engine.deep_cfr.learner import Learner
@@ -23,8 +24,8 @@ from lost_cities_engine.deep_cfr.team import Team, assemble, will_lead
 from lost_cities_engine.policy.file import Metadata, PolicyFile, Stage, Weights
 
 TRIALS = 5
-TRIAL_SHARE = 0.05  # games in a trial, for each game trained since the last
-FEWEST_PAIRS, MOST_PAIRS = 128, 10_000
+TRIAL_SHARE = 0.02  # games in a trial, for each game trained since the last
+FEWEST_PAIRS, MOST_PAIRS = 128, 6_000
 REPORT_SECONDS = 1.0
 CHECKPOINTS = 10  # at the least, and one every CHECKPOINT_SECONDS
 CHECKPOINT_SECONDS = 30.0
@@ -192,12 +193,13 @@ class _Run:
         )
 
     def _margin(self, file: PolicyFile, rival: Agent, pairs: float) -> float:
-        """Over paired deals that no other trial uses, split among the rule sets and the ranks."""
+        """Less luck, over paired deals that no other trial uses, split among rules and ranks."""
         config, team = self._config, self._team
         games = 2 * math.ceil(pairs / team.size / len(config.rules))
-        total = 0
+        total = 0.0
         for turn, rules in enumerate(config.rules):
             seed = hash((config.seed, self._standing.iterations, team.rank, turn))
-            played = play_games(NeuralAgent(file), rival, rules, games, seed=seed)
-            total += sum(game.result.margin(game.seat) for game in played)
+            for game in play_games(NeuralAgent(file), rival, rules, games, seed=seed):
+                luck = sum(luck_of_moves(file.critic, game.state))
+                total += game.result.adjusted_margin(game.seat, luck)
         return team.totals(total)[0] / (games * team.size * len(config.rules))

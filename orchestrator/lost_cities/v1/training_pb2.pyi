@@ -446,6 +446,7 @@ class GateMatch(_message.Message):
     games: _builtins.int
     win_rate: _builtins.float
     mean_margin: _builtins.float
+    """Less the luck of the cards."""
     margin_error: _builtins.float
     """Half of the 95% interval, all of which must be above 0."""
     passed: _builtins.bool
