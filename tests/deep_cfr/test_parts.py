@@ -98,6 +98,25 @@ def test_any_rules_give_finite_samples_of_legal_actions(rules):
     assert (samples.ratios[~samples.traversing] == 1).all()
 
 
+def test_a_beginner_plays_when_it_can_draws_from_the_deck_and_is_known_to_the_critic_alone():
+    traversal, file = Traversal(Rules(), 64, 32, seed=0), shipped()
+    traversal.beginners = 0.5
+    collector = Collector(traversal, torch.device("cpu"))
+    nets = Network(file.policy.weights), Network(file.critic.weights)
+    for _ in range(5):  # until the first deals, which have no beginner, are over
+        samples = collector.collect(*nets, exploration=0.1, trace=0.8, refund=0)
+    beginner, flags = ~samples.learning, samples.rows[0, :, -1]
+    assert 0.15 < beginner.float().mean() < 0.35
+    assert not (beginner & samples.traversing).any()
+    assert torch.equal(flags > 0, beginner)
+    assert samples.traversing[flags < 0].all()
+    could_play = (samples.cells[:, :16:2] >= 0).any(1)
+    discarded, took = (samples.actions < 16) & (samples.actions % 2 == 1), samples.actions > 16
+    for choice in (could_play & discarded, took):
+        assert choice[~beginner].any()
+        assert not choice[beginner].any()
+
+
 def test_games_without_a_deck_end_on_their_first_lay():
     samples = collect(untrained(NO_DECK), NO_DECK)
     assert (samples.cards < 0).all()

@@ -25,6 +25,7 @@ class Config(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     blocks: Annotated[int, Meta(ge=1, le=8)] = 3
     games: Annotated[int, Meta(ge=8, le=16384)] = 256
     exploration: _Share = 0.06
+    beginners: _Share = 0
     trace: _Share = 0.85
     regret_mass: _Positive = 0.85
     reservoir: Annotated[int, Meta(ge=1, le=10**7)] = 30_000
@@ -68,6 +69,7 @@ class Schedule(NamedTuple):
     learning_rate: float
     temperature: float
     exploration: float
+    beginners: float
     refund: float
 
     @classmethod
@@ -85,5 +87,6 @@ class Schedule(NamedTuple):
             first_rate + done * (last_rate - first_rate),
             hot * (cold / hot) ** done,
             config.exploration / 3 if polishing else config.exploration,
+            config.beginners if polishing else 0,  # CFR's average is of self-play alone
             refund,
         )

@@ -47,6 +47,10 @@ class Learner(nn.Module):
             )
         else:
             weights = start.policy.weights, start.critic.weights
+        if rival is not None:  # the critic's last input is about to mean something else
+            unflagged = weights[1]["input"].copy()
+            unflagged[-1] = 0
+            weights = weights[0], {**weights[1], "input": unflagged}
         self.actor, self.critic = map(Network, weights)
         self.mean_actor, self.mean_critic = map(Network, weights)
         self.regret_optimizer = Soap(self.actor.parameters())
@@ -71,6 +75,7 @@ class Learner(nn.Module):
         config, turn = self.config, self.iteration % len(self._collectors)
         now = Schedule.at(config, progress, self._from_nothing)
         collector = self._collectors[turn]
+        collector.traversal.beginners = 0 if self._responding else now.beginners
         samples = collector.collect(
             self.actor, self.critic, now.exploration, config.trace, now.refund
         )
@@ -118,8 +123,7 @@ class Learner(nn.Module):
         else:
             optimizer = self.regret_optimizer
             actor_loss = losses.regret_loss(self.actor, batch, self.config.regret_mass)
-        if self._responding:
-            actor_loss = actor_loss * batch.traversing
+        actor_loss = actor_loss * (batch.traversing if self._responding else batch.learning)
         critic_loss = losses.critic_loss(self.critic, batch)
         self._descend(
             now.learning_rate,

@@ -24,6 +24,7 @@ class Samples:
     cards: Tensor
     ratios: Tensor
     traversing: Tensor
+    learning: Tensor
     returns: Tensor  # the margin still to come, after each of the two cards
     advantages: Tensor  # of every action, by the critic
     residuals: Tensor  # what the return adds to the critic's view of the action taken

@@ -16,6 +16,8 @@ class Traversal:
     expeditions: int
     handshakes: int
     traverser_margin: int
+    beginners: float
+    """The share of the games yet to be dealt in which the traverser faces a beginner."""
     def __new__(cls, rules: Rules, n_games: int, n_steps: int, seed: int) -> Traversal: ...
     @property
     def rules(self) -> Rules: ...
@@ -50,5 +52,6 @@ class Traversal:
         signs       1 if the mover moves again, -1 if the other seat does, 0 at a game's end
         cards       after a deck draw, the cells of the card drawn and of the one swapped in
         traversing  whether the mover was the traverser
+        learning    whether the mover was free to follow the policy, and so not a beginner
         """
     def restart_record(self) -> None: ...

@@ -1,7 +1,8 @@
 """Many games of self-play that advance in step, so that the networks only see batches.
 
 Every turn is a lay and a draw, and every game ends with a turn, so all games are always in the
-same phase. One seat of each game is its traverser, which explores; the other keeps to the policy.
+same phase. One seat of each game is its traverser, which explores; the other keeps to the policy,
+though in some games it is a beginner: it plays a card whenever it can, and never takes from a pile.
 Arrays of features and outputs are indexed by colour, then game, then column.
 """
 
@@ -31,6 +32,7 @@ cdef struct Game:
     CState state
     Past past
     uint8_t traverser
+    uint8_t has_beginner
 
 
 @cython.final
@@ -38,6 +40,7 @@ cdef class Traversal:
     cdef readonly object rules
     cdef readonly int n_games, n_steps
     cdef readonly int64_t games, turns, expeditions, handshakes, traverser_margin
+    cdef public float beginners
     cdef CRules numbers
     cdef Game* batch
     cdef uint64_t rng
@@ -46,7 +49,7 @@ cdef class Traversal:
     cdef int16_t[:, :, ::1] _cells, _cards
     cdef int64_t[:, ::1] _actions
     cdef float[:, ::1] _ratios, _rewards, _signs
-    cdef uint8_t[:, ::1] _traversing
+    cdef uint8_t[:, ::1] _traversing, _learning
 
     def __cinit__(self, rules, int n_games, int n_steps, uint64_t seed):
         if n_games < 1 or n_steps < 1:
@@ -64,6 +67,7 @@ cdef class Traversal:
         self._actions = np.zeros((n_steps, n_games), np.int64)
         self._ratios, self._rewards, self._signs = np.zeros((3, n_steps, n_games), np.float32)
         self._traversing = np.zeros((n_steps + 1, n_games), np.uint8)
+        self._learning = np.zeros((n_steps, n_games), np.uint8)
         cdef int index
         for index in range(n_games):
             self.deal(&self.batch[index])
@@ -104,6 +108,7 @@ cdef class Traversal:
             "signs": self._signs,
             "cards": self._cards,
             "traversing": np.asarray(self._traversing).view(bool),
+            "learning": np.asarray(self._learning).view(bool),
         }
         return {name: np.asarray(array)[:self.step] for name, array in arrays.items()}
 
@@ -126,6 +131,7 @@ cdef class Traversal:
         deal_state(&game.state, &self.numbers, True, &self.rng)
         memset(&game.past, 0, sizeof(Past))
         game.traverser = next_random(&self.rng) & 1
+        game.has_beginner = self.beginners > 0 and random_unit(&self.rng) < self.beginners
 
     cdef void stagger(self, Game* game) noexcept nogil:
         """Discard through some turns, so that even the first batch holds every part of a game."""
@@ -138,9 +144,15 @@ cdef class Traversal:
     cdef void observe(self, int index) noexcept nogil:
         cdef Game* game = &self.batch[index]
         self._traversing[self.step, index] = game.state.table.mover == game.traverser
-        encode_state(
-            &game.state, &game.past, &self._features[0, index, 0], self._features.strides[0] // 4
-        )
+        self.encode(game, &self._features[0, index, 0])
+
+    cdef void encode(self, const Game* game, float* out) noexcept nogil:
+        """The last column, which only the critic reads, tells it which seat is a beginner."""
+        cdef Py_ssize_t color, stride = self._features.strides[0] // 4
+        cdef float flag = -1.5 if game.state.table.mover == game.traverser else 1.5
+        encode_state(&game.state, &game.past, out, stride)
+        for color in range(self.numbers.n_colors * game.has_beginner):
+            out[color * stride + self._features.shape[2] - 1] = flag
 
     cdef void choose(
         self, int index, const float* outputs, Py_ssize_t stride, float exploration
@@ -152,6 +164,11 @@ cdef class Traversal:
         cdef int action, chosen = 0, legal = 0, n_actions = self._policy.shape[2]
         cdef float odds = 1, left = random_unit(&self.rng)
         list_cells(&state.table, &state.hands[state.table.mover], cells)
+        self._learning[self.step, index] = (
+            self._traversing[self.step, index] or not self.batch[index].has_beginner
+        )
+        if not self._learning[self.step, index]:
+            narrow_to_a_beginner(&state.table, cells)
         action_odds(&self.numbers, cells, outputs, stride, policy)
         exploration *= self._traversing[self.step, index]
         for action in range(n_actions):
@@ -198,7 +215,7 @@ cdef class Traversal:
         cards[0], cards[1] = cell_of(deck_of(state)[0]), cell_of(deck_of(state)[other])
         swap_deck(state, 0, other)
         cdef Undo undo = push_action(state, deck_action(&state.table))
-        encode_state(state, &game.past, &self._swapped[0, index, 0], self._swapped.strides[0] // 4)
+        self.encode(game, &self._swapped[0, index, 0])
         pop_action(state, undo)
         swap_deck(state, 0, other)
 
@@ -212,6 +229,17 @@ cdef class Traversal:
             for color in range(self.numbers.n_colors):
                 self.expeditions += table.expeditions[seat][color].length > 0
                 self.handshakes += count_of(table.expeditions[seat][color].cards, 0)
+
+
+cdef void narrow_to_a_beginner(const Table* table, int16_t* cells) noexcept nogil:
+    cdef int slot, color
+    cdef bint can_play = False
+    for slot in range(table.rules.hand_size):
+        can_play |= cells[2 * slot] != NO_CELL
+    for slot in range(table.rules.hand_size * can_play):
+        cells[2 * slot + 1] = NO_CELL
+    for color in range(table.rules.n_colors):
+        cells[deck_action(table) + 1 + color] = NO_CELL
 
 
 cdef inline int cell_of(int card) noexcept nogil:

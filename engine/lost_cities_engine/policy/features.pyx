@@ -25,7 +25,7 @@ cpdef int policy_inputs(int n_ranks) noexcept nogil:
 
 cpdef int critic_inputs(int n_ranks) noexcept nogil:
     """The hidden columns start with the deck's count of each rank, and end with a flag that
-    only a best responder's training sets."""
+    only training sets, when the seats play differently."""
     return policy_inputs(n_ranks) + 3 * (n_ranks + 1) + 24
 
 
