@@ -13,7 +13,8 @@ import redis
 
 from lost_cities.sdk.connection import aio_channel, credentials, refusal_reason
 from lost_cities.sdk.local_server import LocalServer
-from lost_cities.store.own_redis import own_redis_url
+from lost_cities.store.connection import connect
+from lost_cities.store.own_redis import own_redis, own_redis_url
 from lost_cities.v1 import matches_pb2, play_pb2
 from lost_cities.v1.lost_cities_pb2_grpc import LostCitiesStub
 from lost_cities.v1.matches_pb2_grpc import MatchesStub
@@ -37,6 +38,13 @@ def own_server(tmp_path):
     with LocalServer(tmp_path / "server") as running:
         yield running
     assert_clean_log(running)
+
+
+@pytest.fixture(name="redis")
+async def bare_redis(tmp_path):
+    """An empty Redis, with no server."""
+    async with own_redis(tmp_path) as url, connect(url) as client:
+        yield client
 
 
 @asynccontextmanager

@@ -26,6 +26,8 @@ class Referee:
         positions: Sequence[int] = range(len(keys))
         games, fresh = list(map(self._games.cache.get, keys)), False
         while True:
+            if self._games.committer.crowded:
+                await self._games.committer.room()
             writes: list[Game] = []
             written: list[int] = []
             again: list[int] = []

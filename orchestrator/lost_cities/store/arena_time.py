@@ -5,6 +5,7 @@ import json
 import math
 import secrets
 import time
+from collections import deque
 from contextlib import suppress
 
 from redis.asyncio import Redis
@@ -31,6 +32,7 @@ class ArenaTime:
         self.replica = secrets.token_hex(8)
         self.now = 0  # milliseconds, as of the last word from Redis
         self.committing_since = math.inf  # set by the committer, on the monotonic clock
+        self.queueing_since: deque[float] = deque()  # the same, for each ruling that waits for room
         self._script = redis.register_script(lua("tick"))
         self._last_tick = -math.inf
         self._echo = asyncio.Event()  # each tick comes back with the news, before the next is sent
@@ -69,6 +71,9 @@ class ArenaTime:
             await self._echo.wait()
             if time.monotonic() - self.committing_since > _SLOW_COMMIT_SECONDS:
                 continue
+            line = self.queueing_since
+            if line and time.monotonic() - line[0] > _SLOW_COMMIT_SECONDS:
+                self.hold()  # moves that came in time are waiting for us
             self._echo.clear()
             try:
                 await self.tick()

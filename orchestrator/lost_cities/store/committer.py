@@ -50,12 +50,35 @@ class Committer:
         self._sha = hashlib.sha1(self._script.encode()).hexdigest()
         self._channel = keys.REPLICA_CHANNEL + arena_time.replica
         self._waiting: list[_Request] = []
-        self._wake = asyncio.Event()
+        self._waiting_bytes = 0
+        self._wake, self._drained = asyncio.Event(), asyncio.Event()
+        self._turnstile = asyncio.Lock()
+
+    @property
+    def crowded(self) -> bool:
+        return self._waiting_bytes >= _BATCH_BYTES or bool(self._time.queueing_since)
+
+    async def room(self) -> None:
+        """Wait in line until a write made now would go in the next batch.
+
+        The script refuses a write that is stale by the time that it runs. Behind a long queue all
+        would be, and so would their retries, for ever.
+        """
+        line = self._time.queueing_since
+        line.append(joined := time.monotonic())
+        try:
+            async with self._turnstile:
+                while self._waiting_bytes >= _BATCH_BYTES:
+                    self._drained.clear()
+                    await self._drained.wait()
+        finally:
+            line.remove(joined)
 
     def submit(self, games: list[Game], writes: bytes) -> asyncio.Future[bytes]:
         """The future gives b"1" for each write that was stored, and b"0" for each other."""
         done: asyncio.Future[bytes] = asyncio.get_running_loop().create_future()
         self._waiting.append(_Request(games, writes, done))
+        self._waiting_bytes += len(writes)
         self._wake.set()
         return done
 
@@ -77,6 +100,8 @@ class Committer:
             size += len(self._waiting[count].writes)
             count += 1
         batch, self._waiting = self._waiting[:count], self._waiting[count:]
+        self._waiting_bytes -= size
+        self._drained.set()
         return batch
 
     async def _commit(self, batch: list[_Request]) -> None:
@@ -85,8 +110,9 @@ class Committer:
             now, flags = await self._send_until_answered(b"".join([r.writes for r in batch]))
         except Exception as error:  # whatever it is, the callers must not be left waiting
             self._on_doubt()
-            failed, self._waiting = batch + self._waiting, []
-            for request in failed:
+            while self._waiting:
+                batch += self._next_batch()
+            for request in batch:
                 if not request.done.done():
                     request.done.set_exception(error)
             return
