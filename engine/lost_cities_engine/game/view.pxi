@@ -96,7 +96,7 @@ cdef class View(_Game):
     def action(self, action):
         cdef int checked = own_action(&self.c, action)
         cdef int move = move_of(self.table, &self.c.hand, checked)
-        # Action's own constructor is Python code, and takes three times as long.
+        # Action's own constructor is Python code, and so is slower.
         return tuple.__new__(Action, (checked,) + kind_and_card(move, self.table.drawing))
 
     def can_play(self, card):
