@@ -5,6 +5,7 @@ accepted, or once it is over. Each figure is for the slowest game, with the bots
 """
 
 import asyncio
+import itertools
 import statistics
 import tempfile
 import time
@@ -40,10 +41,12 @@ async def seconds_to_resume(victim: Host, bots: list[Witness]) -> float:
 async def spread_out(cluster: Cluster, bots: list[Witness]) -> None:
     """Have the proxy put as many bots on one server as on the other."""
     await cluster.proxy_has_both()
-    for bot in bots:
-        bot.link.cut()
+    in_turn = itertools.cycle(bots)
 
     async def even() -> bool:
+        # One at a time: the proxy's threads may pick one server for calls that come together.
+        next(in_turn).link.cut()
+        await asyncio.sleep(0.5)
         return await asyncio.to_thread(streams_by_server, cluster.proxy) == [len(bots) // 2] * 2
 
     await eventually(even)

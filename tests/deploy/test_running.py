@@ -6,6 +6,7 @@ import shutil
 import signal
 import ssl
 import subprocess
+from functools import partial
 from types import SimpleNamespace
 
 import grpc
@@ -101,8 +102,11 @@ async def test_bots_play_through_the_proxy_while_servers_freeze_and_die(project,
             return streams_by_server(stack["proxy"]) == streams
 
         async with asyncio.TaskGroup() as group:
-            bots = [group.create_task(play(token)) for token in tokens]
-            await eventually(lambda: settled([1, 1, 1]))
+            bots = []
+            # One at a time: the proxy's threads may pick one server for calls that come together.
+            for token, spread in zip(tokens, ([0, 0, 1], [0, 1, 1], [1, 1, 1]), strict=True):
+                bots.append(group.create_task(play(token)))
+                await eventually(partial(settled, spread))
             match = await operator.match("ann", "bob", 40)
             stack["server"].signal(signal.SIGSTOP)
             stack["replica"].kill()
