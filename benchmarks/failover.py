@@ -16,7 +16,7 @@ from benchmarks.figure import Figure
 from tests.deploy.hosts import NEEDS, UNFIT, Host, streams_by_server
 from tests.faults.cluster import Cluster
 from tests.faults.witness import Witness
-from tests.support.servers import eventually
+from tests.support.waiting import eventually
 
 KILLS = 6
 PAIRINGS = [("ann", "bob"), ("cat", "heuristic"), ("dan", "deep-cfr")]

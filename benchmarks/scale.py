@@ -14,7 +14,8 @@ from benchmarks.figure import Figure
 from benchmarks.support.load import connected_pairs, paced_play
 from lost_cities.sdk.local_server import LocalServer
 from lost_cities.v1.lost_cities_pb2 import NewGameRequest
-from tests.support.servers import Client, eventually, plain_move, redis_of
+from tests.support.servers import Client, plain_move, redis_of
+from tests.support.waiting import eventually
 
 BOTS, GAMES = 1_000, 50_000
 

@@ -27,7 +27,8 @@ from lost_cities.v1 import tournaments_pb2 as pb
 from lost_cities.v1.ladder_pb2 import StartLadderRequest
 from lost_cities.v1.ladder_pb2_grpc import LadderStub
 from lost_cities.v1.tournaments_pb2_grpc import TournamentsStub
-from tests.support.servers import Client, eventually, plain_move, redis_of, unique
+from tests.support.servers import Client, plain_move, redis_of, unique
+from tests.support.waiting import eventually
 
 GAMES, SPECTATORS = 1_000_000, 200
 _TICKS, _TICK_SECONDS = 20, 0.25

@@ -7,7 +7,8 @@ import subprocess
 from graphlib import TopologicalSorter
 from pathlib import Path
 
-from tests.deploy.hosts import ROOT, Network, wait_until
+from tests.deploy.hosts import ROOT, Network
+from tests.support.waiting import wait_until
 
 
 def checkout(folder):

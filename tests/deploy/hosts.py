@@ -12,7 +12,6 @@ import struct
 import subprocess
 import sys
 import threading
-import time
 from collections import defaultdict
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -20,11 +19,10 @@ from pathlib import Path
 import httpx
 import psutil
 
-from tests.support.servers import PATIENCE
+from tests.support.waiting import PATIENCE, TRAINING_SECONDS
 
 ROOT = Path(__file__).parents[2]
 GRPC, WEB, REDIS, PROXY_HEALTH = 50051, 8080, 6379, 8404
-TRAINING_SECONDS = 240  # a worker gives way to whatever else the machine is doing
 _DOCKER_DNS = "127.0.0.11:53"
 _PATH = f"{Path(sys.executable).parent}:{os.environ['PATH']}:/usr/sbin"
 # Other systems have only the one loopback address.
@@ -32,22 +30,16 @@ UNFIT = not (sys.platform == "linux" and shutil.which("haproxy", path=_PATH))
 NEEDS = "this needs Linux and haproxy, which `make test` installs"
 
 
-def wait_until(condition, what):
-    give_up = time.monotonic() + PATIENCE
-    while not (value := condition()):
-        assert time.monotonic() < give_up, f"gave up waiting until {what}"
-        time.sleep(0.05)
-    return value
-
-
-def streams_by_server(proxy):
-    """The open gRPC calls on each server that the proxy holds to be up."""
+def streams_by_server(proxy, backend="grpc"):
+    """The open calls on each server that is up. Empty while the proxy is unsure about any."""
     url = f"http://{proxy.address(PROXY_HEALTH)}/stats;csv"
     try:
         rows = [line.split(",") for line in httpx.get(url, trust_env=False).text.splitlines()]
     except httpx.ConnectError:
         return []
-    ours = [row for row in rows if row[0] == "grpc" and row[1].startswith("referee")]
+    ours = [row for row in rows if row[0] == backend and row[1].startswith("referee")]
+    if any(row[17].startswith("UP ") for row in ours):  # as in "UP 1/3"; it still gets calls
+        return []
     return sorted(int(row[4]) for row in ours if row[17] == "UP")
 
 

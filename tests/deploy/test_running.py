@@ -17,8 +17,9 @@ from lost_cities.sdk.connection import ServerError
 from lost_cities.sdk.runner import Runner
 from lost_cities_engine.agents.lookup import built_in
 from tests.deploy.compose import Stack, make_env
-from tests.deploy.hosts import NEEDS, REDIS, UNFIT, streams_by_server, wait_until
-from tests.support.servers import PATIENCE, cli, eventually
+from tests.deploy.hosts import NEEDS, REDIS, UNFIT, streams_by_server
+from tests.support.servers import cli
+from tests.support.waiting import PATIENCE, eventually, wait_until
 
 pytestmark = pytest.mark.skipif(UNFIT, reason=NEEDS)
 
@@ -98,8 +99,8 @@ async def test_bots_play_through_the_proxy_while_servers_freeze_and_die(project,
             runner = Runner(built_in("heuristic"), token, proxy.address, max_games=4)
             return [game async for game in runner.results()]
 
-        async def settled(streams):
-            return streams_by_server(stack["proxy"]) == streams
+        async def settled(streams, backend="grpc"):
+            return streams_by_server(stack["proxy"], backend) == streams
 
         async with asyncio.TaskGroup() as group:
             bots = []
@@ -113,6 +114,7 @@ async def test_bots_play_through_the_proxy_while_servers_freeze_and_die(project,
             await eventually(lambda: settled([3]))
             records = await operator.finished(match)
             assert [record.result.forfeited for record in records] == [False] * 40
+            await eventually(partial(settled, [0], "web"))  # which has checks of its own
             assert front_page(f"http://{stack.published('proxy', '8081')}/", tokens[0]) == 200
             for bot in bots:
                 bot.cancel()

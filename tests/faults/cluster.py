@@ -21,7 +21,8 @@ from lost_cities.v1.identities_pb2_grpc import IdentitiesStub
 from tests.deploy.hosts import GRPC, REDIS, ROOT, WEB, Network, streams_by_server
 from tests.faults.links import RedisLink
 from tests.faults.witness import Witness
-from tests.support.servers import PATIENCE, Client, eventually
+from tests.support.servers import Client
+from tests.support.waiting import PATIENCE, eventually
 
 _REDIS_SETTINGS = "--bind 0.0.0.0 --port 6379 --appendonly yes --appendfsync always --save"
 _LEASE_SECONDS = 2

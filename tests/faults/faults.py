@@ -10,7 +10,7 @@ from typing import NamedTuple
 from redis.exceptions import RedisError
 
 from tests.faults.links import is_commit, is_news
-from tests.support.servers import eventually
+from tests.support.waiting import eventually
 
 _LOST_BYTES = 30_000
 

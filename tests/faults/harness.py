@@ -15,11 +15,10 @@ from lost_cities.v1.tournaments_pb2_grpc import TournamentsStub
 from lost_cities.v1.training_pb2 import JOB_STATE_REGISTERED, SubmitJobRequest
 from lost_cities.v1.training_pb2_grpc import JobsStub, PoliciesStub
 from lost_cities_engine.game.record import Record
-from tests.deploy.hosts import TRAINING_SECONDS
 from tests.faults import history
 from tests.faults.cluster import Cluster, patiently
 from tests.faults.faults import KINDS
-from tests.support.servers import eventually
+from tests.support.waiting import TRAINING_SECONDS, eventually
 
 CLOCK = {"move_seconds": 1, "bank_seconds": 0, "join_seconds": 3}
 _BOTS = ("ann", "bob", "cat", "dan")

@@ -11,7 +11,8 @@ import pytest
 from lost_cities.sdk.local_server import LocalServer
 from lost_cities.v1 import lost_cities_pb2 as pb
 from tests.faults.cluster import patiently
-from tests.support.servers import assert_clean_log, eventually, plain_move, redis_of
+from tests.support.servers import assert_clean_log, plain_move, redis_of
+from tests.support.waiting import eventually
 
 _TRY_AGAIN = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.RESOURCE_EXHAUSTED)
 

@@ -9,7 +9,7 @@ from lost_cities.store.arena_time import TOLERANCE_MS, ArenaTime
 from lost_cities.store.games import GameStore
 from lost_cities.store.model import Clock, Match, Seat
 from lost_cities_engine import Rules
-from tests.support.servers import eventually
+from tests.support.waiting import eventually
 
 GAMES = 40
 

@@ -6,7 +6,8 @@ from lost_cities.matches.rulings import RESCUE_MS
 from lost_cities.store import keys
 from lost_cities.store.connection import connect
 from lost_cities.store.own_redis import own_redis_url
-from tests.support.servers import eventually, plain_move, redis_of, refused, replica_of, unique
+from tests.support.servers import plain_move, redis_of, refused, replica_of, unique
+from tests.support.waiting import eventually
 
 
 async def test_copies_of_one_move_are_written_once(own_server, dial):

@@ -14,7 +14,8 @@ from lost_cities.v1.lost_cities_pb2 import NewGameRequest
 from lost_cities_engine import Rules
 from tests.formats.readings import read_files, read_server
 from tests.support.rule_sets import finished_game
-from tests.support.servers import Client, cli, eventually, plain_move, redis_of
+from tests.support.servers import Client, cli, plain_move, redis_of
+from tests.support.waiting import eventually
 
 CUP = """
 name = "cup"

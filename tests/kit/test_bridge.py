@@ -3,12 +3,10 @@ import shlex
 import signal
 import subprocess
 import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
-import psutil
 import pytest
 
 from lost_cities import GameState, Rules
@@ -19,6 +17,7 @@ from lost_cities_engine.arena.faults import BotError
 from lost_cities_engine.arena.play import play_games
 from lost_cities_engine.game.result import Reason
 from tests.support.rule_sets import finished_game
+from tests.support.waiting import running, wait_until
 
 VIEW = GameState.deal(Rules(), 0).view(0)
 SCRIPT = """
@@ -46,22 +45,8 @@ def command(write):
     return command
 
 
-def wait_until(condition):
-    give_up = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < give_up
-        time.sleep(0.01)
-
-
 def pids():
     return list(map(int, Path("pids").read_text().split())) if Path("pids").exists() else []
-
-
-def running(pid):
-    try:
-        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
 
 
 def test_one_child_plays_a_whole_match_and_leaves_notes(command):

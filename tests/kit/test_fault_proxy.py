@@ -1,10 +1,9 @@
 import socket
-import time
 
 import pytest
 
 from lost_cities.sdk.fault_proxy import FaultProxy
-from tests.support.servers import PATIENCE
+from tests.support.waiting import PATIENCE, wait_until
 
 
 @pytest.fixture
@@ -21,11 +20,6 @@ def proxy(listener):
 
 def dial(proxy):
     return socket.create_connection(("127.0.0.1", int(proxy.address.split(":")[1])), PATIENCE)
-
-
-def wait_until(condition):
-    while not condition():
-        time.sleep(0.002)
 
 
 def test_held_bytes_arrive_on_release_and_dropped_ones_never(proxy, listener):

@@ -13,7 +13,8 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
 from lost_cities.sdk.local_server import LocalServer
 from lost_cities.v1 import lost_cities_pb2 as pb
 from lost_cities_engine import InputError
-from tests.support.servers import cli, eventually, plain_move, redis_of, refused, replica_of
+from tests.support.servers import cli, plain_move, redis_of, refused, replica_of
+from tests.support.waiting import eventually, have_ended, wait_until
 
 
 async def health_is(client, status):
@@ -34,14 +35,7 @@ async def test_an_answered_move_survives_kill_9_and_redis_does_not(own_server, d
     children = psutil.Process(own_server.pid).children(recursive=True)
     assert redis_of(own_server).info()["process_id"] in [child.pid for child in children]
     own_server.kill()
-
-    async def all_gone():
-        try:
-            return all(not c.is_running() or c.status() == psutil.STATUS_ZOMBIE for c in children)
-        except psutil.NoSuchProcess:
-            return False
-
-    await eventually(all_gone)
+    wait_until(lambda: have_ended(children))
     own_server.start()
     ref = pb.SessionRef(session_id="kept")
     assert await dial(own_server).games.GetObservation(ref) == step.observation

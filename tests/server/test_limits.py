@@ -10,7 +10,8 @@ from lost_cities.store.model import Clock, Game, Match, Seat
 from lost_cities.v1 import lost_cities_pb2 as pb
 from lost_cities.v1 import play_pb2
 from lost_cities_engine import GameState, Rules
-from tests.support.servers import eventually, refused
+from tests.support.servers import refused
+from tests.support.waiting import eventually
 
 
 async def test_one_callers_rate_does_not_limit_another(tmp_path, dial):

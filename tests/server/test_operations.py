@@ -9,7 +9,8 @@ from lost_cities.store.own_redis import own_redis_url
 from lost_cities.v1 import lost_cities_pb2 as pb
 from lost_cities.v1.matches_pb2 import RecordRef
 from lost_cities_engine import InputError
-from tests.support.servers import cli, eventually, plain_move, redis_of
+from tests.support.servers import cli, plain_move, redis_of
+from tests.support.waiting import eventually
 
 
 def make_certificate(folder):

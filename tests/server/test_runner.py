@@ -10,7 +10,8 @@ from lost_cities.sdk.python_bot import PythonPlayer
 from lost_cities.sdk.runner import Runner
 from lost_cities_engine.agents.lookup import built_in
 from lost_cities_engine.game.result import Reason
-from tests.support.servers import PATIENCE, cli, unique
+from tests.support.servers import cli, unique
+from tests.support.waiting import PATIENCE
 
 
 def first_legal(view):

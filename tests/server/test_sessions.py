@@ -11,7 +11,8 @@ from lost_cities_engine import GameState, Rules
 from lost_cities_engine.game.record import Record
 from tests.support.plain_wire import plain_observation
 from tests.support.rule_sets import LARGEST, NO_DECK
-from tests.support.servers import eventually, redis_of, refused, unique
+from tests.support.servers import redis_of, refused, unique
+from tests.support.waiting import eventually
 
 
 def new(session, **fields):

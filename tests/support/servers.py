@@ -4,7 +4,6 @@ import asyncio
 import itertools
 import subprocess
 import sys
-import time
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 
 import grpc
@@ -20,8 +19,8 @@ from lost_cities.v1.lost_cities_pb2_grpc import LostCitiesStub
 from lost_cities.v1.matches_pb2_grpc import MatchesStub
 from lost_cities.v1.play_pb2_grpc import BotsStub
 from lost_cities_engine.game.record import Record
+from tests.support.waiting import PATIENCE, eventually
 
-PATIENCE = 60  # seconds; only a failing test waits that long
 _numbers = itertools.count()
 
 
@@ -94,15 +93,6 @@ def cli(*args, server=None, token=None, check=True, **options):
     assert "Traceback" not in done.stderr
     assert not check or done.returncode == 0, done.stderr
     return done
-
-
-async def eventually(condition):
-    """Poll an async function until it gives something true, and return that."""
-    give_up = time.monotonic() + PATIENCE
-    while not (value := await condition()):
-        assert time.monotonic() < give_up, "the condition never held"
-        await asyncio.sleep(0.02)
-    return value
 
 
 @contextmanager

@@ -10,7 +10,8 @@ from lost_cities.v1.ladder_pb2_grpc import LadderStub
 from lost_cities.v1.tournaments_pb2_grpc import TournamentsStub
 from lost_cities_engine.agents.lookup import built_in
 from lost_cities_engine.game.record import Record
-from tests.support.servers import eventually, unique
+from tests.support.servers import unique
+from tests.support.waiting import eventually
 
 
 class Operator:

@@ -6,7 +6,8 @@ import stat
 import psutil
 
 from lost_cities_engine.game.record import Record
-from tests.support.servers import cli, eventually, unique
+from tests.support.servers import cli, unique
+from tests.support.waiting import have_ended, wait_until
 
 
 def plan_file(folder, name, entrants, more=""):
@@ -67,23 +68,14 @@ def test_the_servers_objection_names_the_file_and_key(server, tmp_path):
     assert "cup.toml: entrants: 'heuristc' is no identity" in done.stderr
 
 
-async def test_the_ladder_is_shown_and_a_killed_server_leaves_no_child(own_server):
+def test_the_ladder_is_shown_and_a_killed_server_leaves_no_child(own_server):
     assert "no ladder yet" in cli("ladder", "show", server=own_server).stdout
     cli("ladder", "start", "--clock", 1, 5, server=own_server)
-
-    async def rated():
-        return "1500 ± 0" in cli("ladder", "show", server=own_server).stdout
-
-    await eventually(rated)
+    wait_until(lambda: "1500 ± 0" in cli("ladder", "show", server=own_server).stdout)
     assert "1500 ± 0" in cli("ladder", "history", "heuristic", server=own_server).stdout
     children = psutil.Process(own_server.pid).children()
     children = [child for child in children if "multiprocessing" in " ".join(child.cmdline())]
     own_server.kill()
-
-    async def gone():
-        _, alive = psutil.wait_procs(children, timeout=0)
-        return all(child.status() == psutil.STATUS_ZOMBIE for child in alive)
-
     assert children
-    await eventually(gone)
+    wait_until(lambda: have_ended(children))
     assert "resource_tracker" not in own_server.log.read_text()

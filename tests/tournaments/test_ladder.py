@@ -14,7 +14,8 @@ from lost_cities_engine import Rules
 from lost_cities_engine.arena.ratings import fit_ratings
 from lost_cities_engine.game.record import Record
 from lost_cities_engine.game.result import Reason
-from tests.support.servers import eventually, refused, replica_of
+from tests.support.servers import refused, replica_of
+from tests.support.waiting import eventually
 
 FAST = pb.StartLadderRequest(games_per_hour=36_000)
 

@@ -12,14 +12,8 @@ from lost_cities.wire.messages import rules_to_wire
 from lost_cities_engine import Rules
 from lost_cities_engine.arena.luck import game_luck
 from lost_cities_engine.policy.file import Metadata, PolicyFile, shipped
-from tests.support.servers import (
-    assert_clean_log,
-    eventually,
-    redis_of,
-    refused,
-    replica_of,
-    unique,
-)
+from tests.support.servers import assert_clean_log, redis_of, refused, replica_of, unique
+from tests.support.waiting import eventually
 
 BUILT_INS = ("heuristic", "discard-only", "random")
 SMALL = rules_to_wire(Rules(n_colors=3, hand_size=4))  # quick, and no critic covers it

@@ -4,7 +4,6 @@ import json
 import os
 import subprocess
 import sys
-import time
 import zlib
 from pathlib import Path
 
@@ -18,17 +17,12 @@ from lost_cities.v1.lost_cities_pb2_grpc import LostCitiesStub
 from lost_cities.v1.training_pb2_grpc import JobsStub
 from tests.support.policies import worker
 from tests.support.servers import cli, redis_of
+from tests.support.waiting import TRAINING_SECONDS, have_ended, wait_until
 
 pytest.importorskip("torch")
 pytestmark = pytest.mark.timeout(900)  # at low priority, on a machine that may be busy
 
 CHECKPOINT = "lc:job:1:checkpoint"
-
-
-def wait_until(condition):
-    while not (value := condition()):
-        time.sleep(0.02)
-    return value
 
 
 def job_of(server):
@@ -45,20 +39,13 @@ def family_of(process):
     return psutil.Process(process.pid).children(recursive=True)
 
 
-def are_gone(processes):
-    try:
-        return all(not one.is_running() or one.status() == "zombie" for one in processes)
-    except psutil.NoSuchProcess:
-        return False
-
-
 def test_a_job_outlives_its_worker_and_becomes_an_opponent(own_server, tmp_path):
     # Work that is fixed and seeded, so that how well it learns does not depend on the machine.
     terms = ("--iterations", 50, "--seed", 1, "--rules", "classic")
     submitted = cli("job", "submit", "learner", *terms, server=own_server)
     assert "waiting for a worker; none is running" in submitted.stdout
     with worker(own_server, tmp_path / "first.log", "--lease", "2") as first:
-        wait_until(lambda: redis_of(own_server).exists(CHECKPOINT))
+        wait_until(lambda: redis_of(own_server).exists(CHECKPOINT), seconds=TRAINING_SECONDS)
         family = family_of(first)
         (option,) = (
             word
@@ -66,7 +53,7 @@ def test_a_job_outlives_its_worker_and_becomes_an_opponent(own_server, tmp_path)
             if word.startswith("--run-dir=")
         )
         first.kill()
-        wait_until(lambda: are_gone(family))
+        wait_until(lambda: have_ended(family))
         assert not Path(option.partition("=")[2]).exists()
     with worker(own_server, tmp_path / "second.log"):
         assert wait_for_end(own_server).state == pb.JOB_STATE_REGISTERED
@@ -89,7 +76,7 @@ def test_a_job_outlives_its_worker_and_becomes_an_opponent(own_server, tmp_path)
 def test_a_stopped_worker_hands_back_a_checkpoint_that_the_next_one_reads(own_server, tmp_path):
     cli("job", "submit", "long", "--minutes", 600, "--from", "deep-cfr", server=own_server)
     with worker(own_server, tmp_path / "first.log", "--lease", "3600") as first:
-        wait_until(lambda: job_of(own_server).curve)
+        wait_until(lambda: job_of(own_server).curve, seconds=TRAINING_SECONDS)
         assert {one.nice() for one in family_of(first)} == {min(19, os.nice(0) + 10)}
     assert first.returncode == 0
     assert job_of(own_server).state == pb.JOB_STATE_QUEUED
@@ -108,7 +95,7 @@ def test_a_worker_is_healthy_rides_out_a_restart_and_obeys_a_cancel(own_server, 
     assert not healthy()
     with worker(own_server, tmp_path / "worker.log") as process:
         cli("job", "submit", "long", "--minutes", 600, server=own_server)
-        wait_until(lambda: len(family_of(process)) > 1)
+        wait_until(lambda: len(family_of(process)) > 1, seconds=TRAINING_SECONDS)
         family = family_of(process)
         command = [sys.executable, "-m", "lost_cities", "job", "watch", "1", "--json"]
         command += ["--server", own_server.address, f"--token={own_server.operator_token}"]
@@ -117,9 +104,9 @@ def test_a_worker_is_healthy_rides_out_a_restart_and_obeys_a_cancel(own_server, 
         own_server.kill()
         own_server.start()
         wait_until(healthy)
-        assert not are_gone(family)
+        assert not have_ended(family)
         cli("job", "cancel", 1, server=own_server)
-        wait_until(lambda: are_gone(family))
+        wait_until(lambda: have_ended(family))
         assert process.poll() is None
         assert json.loads(watcher.communicate()[0])["state"] == "cancelled"
         assert watcher.returncode == 3

@@ -6,7 +6,7 @@ import pytest
 from playwright.async_api import async_playwright, expect
 from pytest_asyncio import fixture as async_fixture
 
-from tests.support.servers import PATIENCE
+from tests.support.waiting import PATIENCE
 
 _BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 _DESK = {"width": 960, "height": 600}

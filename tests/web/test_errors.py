@@ -11,7 +11,8 @@ import pytest
 from lost_cities.sdk.local_server import LocalServer
 from lost_cities_engine import InputError
 from tests.server.test_operations import make_certificate
-from tests.support.servers import assert_clean_log, eventually, redis_of
+from tests.support.servers import assert_clean_log, redis_of
+from tests.support.waiting import eventually
 from tests.web.helpers import JSON, events, new_table
 
 

@@ -13,7 +13,8 @@ from lost_cities.web import feeds
 from lost_cities.web.charts import Axis
 from lost_cities.web.memo import Memo
 from lost_cities.web.visitors import Visitors
-from tests.support.servers import eventually, redis_of
+from tests.support.servers import redis_of
+from tests.support.waiting import eventually
 
 
 class Spectator:
