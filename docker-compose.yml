@@ -15,12 +15,13 @@ x-referee: &referee
   build: { context: ., dockerfile: deploy/Dockerfile, target: server }
   command: [lost-cities, serve]
   env_file: .env
-  environment:
+  environment: &referee-settings
     <<: *redis-url
     LOST_CITIES_OPERATOR_TOKEN: ${LOST_CITIES_OPERATOR_TOKEN:?run deploy/make-env}
     LOST_CITIES_ALLOW_ANONYMOUS: ${LOST_CITIES_ALLOW_ANONYMOUS:-false}
     LOST_CITIES_LISTEN: 0.0.0.0:50051
     LOST_CITIES_WEB: 0.0.0.0:8080
+    LOST_CITIES_PROXY_HEALTH_URL: ${COMPOSE_PROFILES:+http://proxy:8404/ready}
     # For the health check, and for `docker compose exec server lost-cities ...`.
     LOST_CITIES_SERVER: 127.0.0.1:50051
     LOST_CITIES_TOKEN: ${LOST_CITIES_OPERATOR_TOKEN:?run deploy/make-env}
@@ -98,6 +99,9 @@ services:
   replica:
     <<: *referee
     profiles: [replicas]
+    environment:
+      <<: *referee-settings
+      LOST_CITIES_PROXY_HEALTH_URL: http://proxy:8404/ready # under --profile too
     deploy:
       replicas: ${REPLICAS:-1}
 

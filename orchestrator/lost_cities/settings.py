@@ -5,7 +5,7 @@ import ssl
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, FilePath, SecretStr, ValidationError
+from pydantic import AfterValidator, Field, FilePath, HttpUrl, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from lost_cities_engine import InputError
@@ -57,6 +57,7 @@ class Settings(BaseSettings):
     tls_cert: FilePath | None = None
     tls_key: FilePath | None = None
     web_hosts: str = ""
+    proxy_health_url: HttpUrl | None = None
     metrics: Address | None = None
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 

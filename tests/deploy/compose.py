@@ -25,14 +25,14 @@ def make_env(project, **settings):
         file.writelines(f"{name}={value}\n" for name, value in settings.items())
 
 
-def config(project):
-    command = ["docker-compose", "config", "--format", "json"]
+def config(project, *options):
+    command = ["docker-compose", *options, "config", "--format", "json"]
     clean = {"PATH": os.environ["PATH"], "HOME": str(project)}
     return subprocess.run(command, cwd=project, env=clean, capture_output=True, text=True)
 
 
-def services(project):
-    done = config(project)
+def services(project, *options):
+    done = config(project, *options)
     assert (done.returncode, done.stderr) == (0, "")
     return json.loads(done.stdout)["services"]
 
@@ -49,12 +49,12 @@ class Stack(Network):
 
     def up(self):
         needs = {name: service.get("depends_on", {}) for name, service in self.services.items()}
+        self.hosts = {name: self._create(name) for name in self.services}
         for name in TopologicalSorter(needs).static_order():
             for needed in needs[name]:
                 self.wait_healthy(self[needed])
-            count = self.services[name].get("deploy", {}).get("replicas", 1)
-            self.hosts[name] = [self._create(name, number) for number in range(count)]
             for host in self.hosts[name]:
+                self._configure(host, self.services[name])
                 host.start()
         for host in self._checks:
             self.wait_healthy(host)
@@ -71,12 +71,15 @@ class Stack(Network):
         (target,) = [p["target"] for p in self.services[service]["ports"] if p["published"] == port]
         return self[service].address(target)
 
-    def _create(self, name, number):
+    def _create(self, name):
         service = self.services[name]
         aliases = [
             a for net in service["networks"].values() for a in (net or {}).get("aliases", [])
         ]
-        host = self.host(f"{name}-{number}", name, *aliases)
+        count = service.get("deploy", {}).get("replicas", 1)
+        return [self.host(f"{name}-{number}", name, *aliases) for number in range(count)]
+
+    def _configure(self, host, service):
         mounts = {volume["target"]: _mount(host, volume) for volume in service.get("volumes", [])}
 
         def here(text):
@@ -91,7 +94,6 @@ class Stack(Network):
             form, *check = service["healthcheck"]["test"]
             assert form == "CMD"
             self._checks[host] = [here(part) for part in check]
-        return host
 
 
 def _mount(host, volume):

@@ -61,9 +61,10 @@ class Host:
         """A container's own addresses, names and ports, as they are here."""
         changes = {str(port): str(here) for port, here in self._network.ports.items()}
         changes |= {"0.0.0.0": self.ip, "127.0.0.1": self.ip, _DOCKER_DNS: self._network.dns}
-        changes |= {f"@{name}": f"@{ips[0]}" for name, ips in self._network.names.items() if ips}
+        for name, ips in self._network.names.items():
+            changes |= {f"{mark}{name}:": f"{mark}{ips[0]}:" for mark in "@/"}  # in a URL
         words = "|".join(map(re.escape, changes))
-        return re.sub(rf"(?:(?=@)|\b)(?:{words})\b", lambda found: changes[found[0]], text)
+        return re.sub(rf"(?:(?=[@/])|\b)(?:{words})\b", lambda found: changes[found[0]], text)
 
     def start(self):
         with self.log.open("a") as log:

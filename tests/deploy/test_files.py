@@ -45,6 +45,18 @@ def test_every_service_is_watched_and_reachable_from_this_machine_only(project):
     assert list(found["worker"]["environment"]) == ["LOST_CITIES_REDIS_URL"]
 
 
+def test_servers_watch_the_proxy_just_when_there_is_one(project):
+    def watching(*options):
+        found = services(project, *options).items()
+        return {n for n, s in found if s["environment"].get("LOST_CITIES_PROXY_HEALTH_URL")}
+
+    make_env(project)
+    assert watching() == set()
+    assert watching("--profile", "replicas") == {"replica"}
+    make_env(project, COMPOSE_PROFILES="replicas")
+    assert watching() == {"server", "replica"}
+
+
 def test_images_are_not_root_and_only_the_worker_has_torch():
     for name in ("server", "worker"):
         assert re.findall(r"USER (\S+)", stage(name)) == ["10001"]

@@ -149,6 +149,23 @@ async def test_a_bot_behind_the_proxy_learns_why_it_is_sent_away(project):
         assert "another process has connected" in displaced.result()
 
 
+async def test_the_clocks_wait_for_a_proxy_that_is_down(project, dial):
+    make_env(project, COMPOSE_PROFILES="replicas", REPLICAS=0)
+    with Stack(project) as stack:
+        stack.up()
+        direct = SimpleNamespace(address=stack.published("server", "50051"))
+        operator = dial(direct, operator_token(stack))
+        inside(stack["server"], "token", "issue", "absent")
+        await operator.finished(await operator.match("absent", "random", join_seconds=0.1))
+        stack["proxy"].kill()
+        match = await operator.match("absent", "random", join_seconds=1)
+        await asyncio.sleep(3)
+        assert not (await operator.status(match)).done
+        stack["proxy"].start()
+        await operator.finished(match)
+        assert "the proxy is down" in stack["server"].log.read_text()
+
+
 def test_the_proxy_serves_tls(project, monkeypatch):
     make_env(project, COMPOSE_PROFILES="replicas", PROXY_PEM="arena.pem", REPLICAS=0)
     with Stack(project) as stack:

@@ -18,7 +18,7 @@ from lost_cities.store import keys
 from lost_cities.store.own_redis import redis_program
 from lost_cities.v1.identities_pb2 import IdentityRef
 from lost_cities.v1.identities_pb2_grpc import IdentitiesStub
-from tests.deploy.hosts import GRPC, REDIS, ROOT, WEB, Network, streams_by_server
+from tests.deploy.hosts import GRPC, PROXY_HEALTH, REDIS, ROOT, WEB, Network, streams_by_server
 from tests.faults.links import RedisLink
 from tests.faults.witness import Witness
 from tests.support.servers import Client
@@ -57,6 +57,7 @@ class Cluster(Network):
             *self.redis.localize(_REDIS_SETTINGS).split(),
             "",
         ]
+        self.proxy = self.host("proxy")
         self.servers = [self.host(f"server-{number}", "referee") for number in range(2)]
         self.links = {
             s: self.enter_context(RedisLink(self.redis.address(REDIS))) for s in self.servers
@@ -68,6 +69,7 @@ class Cluster(Network):
                 "LOST_CITIES_REDIS_URL": f"redis://{link.address}",
                 "LOST_CITIES_LISTEN": server.address(GRPC),
                 "LOST_CITIES_WEB": server.address(WEB),
+                "LOST_CITIES_PROXY_HEALTH_URL": f"http://{self.proxy.address(PROXY_HEALTH)}/ready",
                 "LOST_CITIES_OPERATOR_TOKEN": self.token,
                 "PYTHONPATH": ":".join([str(ROOT), *filter(None, sys.path)]),
             }
@@ -75,7 +77,6 @@ class Cluster(Network):
         for worker in self.workers:
             worker.command = ["lost-cities", "worker", f"--lease={_LEASE_SECONDS}"]
             worker.environment = {"LOST_CITIES_REDIS_URL": f"redis://{self.redis.address(REDIS)}"}
-        self.proxy = self.host("proxy")
         config = self.proxy.folder / "haproxy.cfg"
         config.write_text(self.proxy.localize((ROOT / "deploy/proxy/haproxy.cfg").read_text()))
         self.proxy.command = ["haproxy", "-db", "-f", config]

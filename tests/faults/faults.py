@@ -103,6 +103,8 @@ KINDS = {
     "drop Redis's replies": Kind("server's link", drop_replies, 3, 5),
     "stall commits": Kind("server's link", stall(is_commit), 4, 3),
     "stall news": Kind("server's link", stall(is_news), 4, 3),
+    "kill the proxy": Kind("proxy", kill, 3, 3),
+    "freeze the proxy": Kind("proxy", freeze, 10, 2),
     "kill a worker": Kind("worker", kill, 3, 2),
     "freeze a worker": Kind("worker", freeze, 6, 1),
     "cut a stream": Kind("bot's link", cut, 0, 12),

@@ -117,6 +117,7 @@ class _Run:
         targets = {
             "server": cluster.servers,
             "redis": [cluster.redis],
+            "proxy": [cluster.proxy],
             "server's link": list(cluster.links.values()),
             "bot's link": [bot.link for bot in self._bots],
         }.get(kind.target) or [await self._busy_worker()]

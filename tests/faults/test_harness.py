@@ -21,9 +21,13 @@ async def test_every_kind_of_fault_leaves_the_history_whole(tmp_path):
     assert report.struck_running_clocks > 0
 
 
-async def test_a_fault_on_one_connection_to_redis_costs_no_bot_its_clock(tmp_path):
+@pytest.mark.parametrize(
+    "names",
+    [["stall commits", "stall news", "fill Redis"], ["kill the proxy", "freeze the proxy"]],
+    ids=["behind", "before"],
+)
+async def test_a_fault_on_either_side_of_sound_servers_costs_no_bot_its_clock(tmp_path, names):
     """Each strikes running clocks alone, and outlasts a bot's whole allowance."""
-    names = ["stall commits", "stall news", "fill Redis"]
     report = await harness.run(tmp_path, [[Fault(name, 2.5)] for name in names])
     assert report.violations == []
 

@@ -15,6 +15,7 @@ from lost_cities.matches.identities import Identities
 from lost_cities.matches.jobs import Jobs
 from lost_cities.matches.lobby import Lobby
 from lost_cities.matches.matches import Matches
+from lost_cities.matches.proxy_watch import ProxyWatch
 from lost_cities.matches.quotas import Quotas
 from lost_cities.matches.referee import Referee
 from lost_cities.matches.scheduler import Scheduler
@@ -75,6 +76,8 @@ class Venue:
         ]
         if days := settings.retention_days:
             self.duties.append(lambda: delete_old_records(redis, games, days))
+        if url := settings.proxy_health_url:
+            self.duties.append(ProxyWatch(str(url), time).run)
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
