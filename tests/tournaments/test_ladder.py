@@ -1,8 +1,11 @@
 import time
+from types import SimpleNamespace
+from unittest.mock import AsyncMock
 
 import pytest
 from google.protobuf.empty_pb2 import Empty
 
+from lost_cities.matches.competitions import rater
 from lost_cities.matches.competitions.bench import is_benched, note_game
 from lost_cities.store.ladder import Form
 from lost_cities.store.model import Outcome, Seat
@@ -64,7 +67,7 @@ async def test_ratings_are_a_fit_over_the_records_for_each_version(
     assert [rating.error for rating in rated] == pytest.approx(1.96 * errors, abs=0.1)
     assert {rating.version for rating in rated if rating.name == "bot"} == {"weak", "strong"}
     history = (await operator.ladder.GetRatingHistory(IdentityRef(name="bot"))).points
-    assert (history[0].version, history[-1].version) == ("weak", "strong")
+    assert list(dict.fromkeys(point.version for point in history)) == ["weak", "strong"]
 
     again = await operator.ladder.StartLadder(pb.StartLadderRequest(anchor="random"))
     assert (again.running, again.games_per_hour) == (True, FAST.games_per_hour)
@@ -95,6 +98,25 @@ async def test_a_crashing_bot_is_benched_and_a_tournament_has_first_call(
     run_bot(own_server, crashing, version="2")
     mended = await board_where(operator, lambda board: games(board, "crashing", "2") > 10)
     assert not mended.benched
+
+
+async def test_the_rater_rests_after_slow_fits_but_not_after_one_slow_start(monkeypatch):
+    fits, rests, clock = [8, 0, 3, 2, 40, 50], [], SimpleNamespace(now=0)
+
+    async def fit(*_):
+        clock.now += fits.pop(0)
+
+    async def rest(seconds):
+        rests.append(seconds)
+        if not fits:
+            raise EOFError
+
+    monkeypatch.setattr(rater, "time", SimpleNamespace(monotonic=lambda: clock.now))
+    monkeypatch.setattr(rater, "asyncio", SimpleNamespace(sleep=rest))
+    monkeypatch.setattr(rater.Rater, "_refit", fit)
+    with pytest.raises(EOFError):
+        await rater.Rater(AsyncMock()).run()
+    assert rests == [1, 1, 1, 10, 10, 60]
 
 
 def after(form, reasons, winner=1):

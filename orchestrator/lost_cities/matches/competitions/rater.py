@@ -32,13 +32,16 @@ class Rater:
 
     async def run(self) -> None:
         rest: float = _POLL_SECONDS
+        took = 0.0
         while True:
             started = time.monotonic()
             if (terms := await self._store.terms()) and await self._desk.books.claim(
                 "ratings", 3 * rest
             ):
                 await self._refit(terms)
-            rest = max(_POLL_SECONDS, _REST_RATIO * (time.monotonic() - started))
+            # By the quicker of two fits, since the first waits for a process to import SciPy.
+            before, took = took, time.monotonic() - started
+            rest = max(_POLL_SECONDS, _REST_RATIO * min(before, took))
             await asyncio.sleep(min(rest, 60))
 
     async def _refit(self, terms: Terms) -> None:
