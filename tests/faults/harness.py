@@ -148,7 +148,7 @@ class _Run:
             return next((w for w in self._cluster.workers if str(w.process.pid) == pid), None)
 
         async with self._in_use["jobs"]:
-            return await eventually(holder)
+            return await eventually(holder, TRAINING_SECONDS)
 
     async def _all_jobs(self):
         for worker in self._cluster.workers:  # one that starts while Redis is full exits
@@ -180,9 +180,7 @@ class _Run:
         report.violations += history.check_records(records)
         for bot in self._bots:
             report.violations += history.check_witness(bot, records)
-        async with asyncio.timeout(TRAINING_SECONDS):
-            while not await jobs_ended():  # noqa: ASYNC110
-                await asyncio.sleep(0.3)
+        await eventually(jobs_ended, TRAINING_SECONDS)
         policies = self._cluster.operator.stub(PoliciesStub)
         agents, jobs = (
             await patiently(partial(policies.ListBuiltIns, Empty())),

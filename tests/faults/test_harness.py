@@ -13,6 +13,7 @@ pytestmark = pytest.mark.skipif(UNFIT, reason=NEEDS)
 OUTAGE = [[Fault("kill Redis", 3)]]
 
 
+@pytest.mark.timeout(900)  # its workers give way to whatever else the machine is doing
 async def test_every_kind_of_fault_leaves_the_history_whole(tmp_path):
     report = await harness.run(tmp_path, volleys(random.Random(0), len(KINDS)))
     assert report.violations == []

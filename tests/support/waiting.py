@@ -19,9 +19,9 @@ def wait_until(condition, what="the condition holds", seconds=PATIENCE):
     return value
 
 
-async def eventually(condition):
+async def eventually(condition, seconds=PATIENCE):
     """The same for an async function."""
-    give_up = time.monotonic() + PATIENCE
+    give_up = time.monotonic() + seconds
     while not (value := await condition()):
         assert time.monotonic() < give_up, "the condition never held"
         await asyncio.sleep(_POLL_SECONDS)
