@@ -6,7 +6,6 @@ import signal
 import socket
 import subprocess
 import sys
-import time
 from contextlib import contextmanager
 
 import psutil
@@ -21,6 +20,7 @@ from lost_cities_engine.arena.play import play_games
 from lost_cities_engine.arena.statistics import summarize
 from lost_cities_engine.deep_cfr.run_folder import RunFolder
 from lost_cities_engine.policy.file import PolicyFile, shipped
+from tests.support.waiting import TRAINING_SECONDS, wait_until
 
 TINY = [
     "--rules=n_colors=2,n_ranks=4,hand_size=3,expedition_penalty=-5",
@@ -49,10 +49,13 @@ def running(out, *words):
     command = [sys.executable, *TRAIN, f"--out={out}", *words]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with subprocess.Popen(command, process_group=0, text=True, **pipes) as process:
+
+        def has_checkpoint():
+            assert process.poll() is None, process.stderr.read()
+            return (out.with_suffix(".run") / "checkpoint.safetensors").exists()
+
         try:
-            while not (out.with_suffix(".run") / "checkpoint.safetensors").exists():
-                assert process.poll() is None, process.stderr.read()
-                time.sleep(0.01)
+            wait_until(has_checkpoint, seconds=TRAINING_SECONDS)
             yield process
         finally:
             process.kill()

@@ -1,4 +1,4 @@
-"""Tests wait for a condition, and never for a length of time that is probably enough."""
+"""Waiting until a condition holds, or until processes have ended."""
 
 import asyncio
 import time
